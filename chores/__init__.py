@@ -1,0 +1,1 @@
+"""What the nox sessions run. None of it is installed."""

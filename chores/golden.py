@@ -1,0 +1,17 @@
+"""Recompute the frozen answers of the suites named on the command line, or of all."""
+
+import sys
+
+from wireproof.engine.golden import refresh_fixtures
+from wireproof.engine.registry import Registry
+
+
+def main(names: list[str]) -> None:
+    registry = Registry()
+    for suite in [registry.get(name) for name in names] or registry:
+        changed = list(refresh_fixtures(suite))
+        print(f"{suite.id}: {len(changed)} answers written", *changed[:10], sep="\n  ")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

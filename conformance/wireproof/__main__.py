@@ -1,0 +1,3 @@
+from wireproof.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""How every judging command ends: progress, files, a summary and an exit status."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from wireproof.core.report import Report
+from wireproof.core.results import FAILING, Result
+from wireproof.core.text import printable
+from wireproof.drivers.process_tree import interrupt_on_termination
+from wireproof.engine.run import Job, conduct
+from wireproof.engine.settings import Settings
+from wireproof.writers import terminal
+from wireproof.writers.outputs import write_outputs
+
+_REDRAW_SECONDS = 0.1
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Result], None] | None]:
+    """A counter on stderr while a person watches; a CI log gets only the summary."""
+    interrupt_on_termination()
+    if not sys.stderr.isatty():
+        yield None
+        return
+    done, failing, drawn_at = 0, 0, 0.0
+
+    def count(result: Result) -> None:
+        nonlocal done, failing, drawn_at
+        done, failing = done + 1, failing + (result.status in FAILING)
+        if (now := time.monotonic()) - drawn_at > _REDRAW_SECONDS:
+            drawn_at = now
+            line = f"{done:,} checked, {failing:,} failing  {printable(result.suite)[:30]}"
+            click.echo(_CLEAR_LINE + line, err=True, nl=False)
+
+    try:
+        yield count
+    finally:
+        click.echo(_CLEAR_LINE, err=True, nl=False)
+
+
+def say(lines: Iterable[str], err: bool = False) -> None:
+    """Print lines. A reader that left early, as `head` does, must not change the exit status."""
+    try:
+        for line in lines:
+            click.echo(line, err=err, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+
+
+def conclude(
+    report: Report,
+    out: Path,
+    formats: Iterable[str] = (),
+    *,
+    inputs: Iterable[Path] = (),
+    details: Sequence[str] = (),
+    err: bool = False,
+) -> int:
+    """Write and print the report, with `details` above the summary. Gives the exit status."""
+    try:
+        written = write_outputs(report, out, formats, inputs)
+    finally:
+        say([*details, *(terminal.report_lines(report) if report.results else ())], err)
+        say(map(terminal.problem_text, report.problems), err=True)
+    names = printable(", ".join(map(str, written)))
+    say([f"Wrote {names}", terminal.verdict_text(report)], err)
+    return report.verdict.exit_status
+
+
+def judge_and_conclude(name: str, settings: Settings, job: Job, inputs: Iterable[Path] = ()) -> int:
+    with progress() as on_result:
+        report = conduct(name, settings, [job], on_result)
+    return conclude(report, settings.out, settings.formats, inputs=inputs)

@@ -1,0 +1,91 @@
+"""The one place where users' files are read and written."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from wireproof.core import limits
+from wireproof.core.errors import InputError
+from wireproof.core.jsonvalue import Json, JsonError, parse_json
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            yield stream
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise InputError(path, f"not UTF-8 text (byte 0x{byte:02x}); save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(path, f"cannot be read: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    with _opened(path) as stream:
+        if os.fstat(stream.fileno()).st_size > limits.DOCUMENT_BYTES:
+            raise InputError(path, f"larger than the limit of {limits.DOCUMENT_BYTES >> 20} MiB")
+        return stream.read(limits.DOCUMENT_BYTES)
+
+
+def read_json(path: Path) -> Json:
+    try:
+        return parse_json(read_text(path))
+    except JsonError as error:
+        raise InputError(f"{path}:{error.line}" if error.line else path, str(error)) from None
+
+
+def read_toml(path: Path) -> dict[str, Json]:
+    try:
+        return tomllib.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(path, f"not TOML: {error}") from None
+    except RecursionError:
+        raise InputError(path, "nested too deeply") from None
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Stream the lines that are not blank, each with its number and without its line end."""
+    with _opened(path) as stream:
+        lines = iter(partial(stream.readline, limits.LINE_BYTES + 1), "")
+        for number, line in enumerate(lines, 1):
+            if len(line) > limits.LINE_BYTES and line[-1] != "\n":
+                cause = f"the line is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
+                raise InputError(f"{path}:{number}", cause)
+            if not line.isspace():
+                yield number, line.removesuffix("\n")
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
+    for number, line in read_lines(path):
+        try:
+            yield number, parse_json(line)
+        except JsonError as error:
+            raise InputError(f"{path}:{number}", str(error)) from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a kill or a full disk leaves the old one whole."""
+    draft = path.parent / f".{path.name}.{os.getpid()}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(path, f"cannot be written: {error.strerror}") from None
+
+
+def write_json(path: Path, value: Json) -> None:
+    """Write a file that people read and review."""
+    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")

@@ -1,0 +1,21 @@
+"""Every size limit of the engine. docs/limits.md is the user's copy of this list."""
+
+# A 10 MB message still fits when each of its bytes is escaped to six.
+LINE_BYTES = 64 * 2**20
+
+# A file that is read whole. A report of a million results is about 150 MB.
+DOCUMENT_BYTES = 512 * 2**20
+
+# Far past any real message, and shallow enough for recursive code on Python's default stack.
+NESTING = 256
+
+RESULTS = 1_000_000
+
+# Enough for a stack trace; a target that logs without end costs no more than this.
+STDERR_BYTES = 16 * 2**10
+
+# Of one input, answer or trace line in a report. A saved case keeps the whole value.
+SHOWN_CHARACTERS = 4_000
+
+# Distinct ways in which one check failed.
+FINDINGS_PER_RESULT = 25

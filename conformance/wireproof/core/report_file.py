@@ -1,0 +1,166 @@
+"""report.json: the stored form of a report. schemas/report.schema.json describes it."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from wireproof.core.errors import InputError
+from wireproof.core.files import read_json
+from wireproof.core.jsonvalue import Json, dump_json
+from wireproof.core.report import Report, Selection, Subject, Target
+from wireproof.core.results import Finding, Level, Provenance, Requirement, Result, Status
+from wireproof.core.table import Table
+
+FORMAT = 1
+REPORT_NAME = "report.json"
+_FINDING_TEXTS = [item.name for item in fields(Finding) if item.type is str]
+
+
+def _filled(record: Json) -> dict[str, Json]:
+    members = ((item.name, getattr(record, item.name)) for item in fields(record))
+    return {name: value for name, value in members if value}
+
+
+def result_to_json(result: Result) -> dict[str, Json]:
+    record: dict[str, Json] = {
+        "id": result.id,
+        "suite": result.suite,
+        "requirement": result.requirement,
+        "status": result.status,
+    }
+    if result.note:
+        record["note"] = result.note
+    if result.findings:
+        record["findings"] = [_filled(finding) for finding in result.findings]
+    if result.repeat:
+        record["repeat"] = result.repeat
+    return record
+
+
+def report_to_json(report: Report) -> dict[str, Json]:
+    counts = report.counts
+    document = {
+        "format": FORMAT,
+        "verdict": report.verdict,
+        "command": report.command,
+        "target": asdict(report.target),
+        "otherTargets": [asdict(target) for target in report.targets[1:]],
+        "subject": asdict(report.subject),
+        "suiteDigest": report.suite_digest,
+        "seed": report.seed,
+        "strict": report.strict,
+        "selection": _filled(report.selection),
+        "wireproof": report.version,
+        "startedAt": report.started_at,
+        "seconds": report.seconds,
+        "counts": {status.value: counts[status] for status in Status},
+        "problems": report.problems,
+        "notes": report.notes,
+        "requirements": [_filled(report.requirements[key]) for key in sorted(report.requirements)],
+        "results": [result_to_json(result) for result in report.results],
+    }
+    return document if report.parity is None else document | {"parity": report.parity}
+
+
+def report_text(report: Report) -> str:
+    """One member a line, with the verdict first, so that `head` shows what matters."""
+    members = (f'"{key}":{dump_json(value)}' for key, value in report_to_json(report).items())
+    return "{" + ",\n".join(members) + "}\n"
+
+
+def requirement_from(table: Table) -> Requirement:
+    return Requirement(
+        table.need("id", "statement").text("id"),
+        table.text("statement"),
+        table.choice("level", Level.MUST),
+        table.choice("provenance", Provenance.DOCUMENTED),
+        table.text("source"),
+        table.text("unchecked"),
+    )
+
+
+def _finding_from(table: Table) -> Finding:
+    texts = {name: table.text(name) for name in _FINDING_TEXTS}
+    return Finding(trace=table.texts("trace"), case=table.members.get("case"), **texts)
+
+
+def _result_from(table: Table) -> Result:
+    return Result(
+        table.need("id", "suite", "requirement", "status").text("id"),
+        table.text("suite"),
+        table.text("requirement"),
+        table.choice("status", Status.UNTESTED),
+        table.text("note"),
+        tuple(map(_finding_from, table.tables("findings"))),
+        table.text("repeat"),
+    )
+
+
+def _target_from(table: Table) -> Target:
+    kind = table.need("kind").text("kind")
+    texts = {name: table.text(name) for name in ("address", "name", "version")}
+    return Target(kind, reference=table.flag("reference") or kind == "reference", **texts)
+
+
+def _selection_from(table: Table) -> Selection:
+    match table.array("shard"):
+        case []:
+            shard = None
+        case [int(index), int(count)] if 1 <= index <= count:
+            shard = (index, count)
+        case _:
+            raise table.error("'shard' must be [index, count]")
+    return Selection(table.texts("only"), shard, table.texts("ops"))
+
+
+def _parity_entry_from(table: Table) -> Json:
+    table.need("method", "status", "evidence").text("method")
+    table.text("status")
+    evidence = table.table("evidence")
+    for proof in evidence.members:
+        evidence.table(proof)
+    return table.members
+
+
+def report_from_json(document: Json, place: str) -> Report:
+    table = Table(document, place).need("format")
+    if (found := table.integer("format", least=1)) > FORMAT:
+        raise table.error(f"format {found} needs a newer Wireproof; this one reads {FORMAT}")
+    subject = table.need("verdict", "target", "subject", "results").table("subject")
+    requirements = map(requirement_from, table.tables("requirements"))
+    parity = tuple(map(_parity_entry_from, table.tables("parity")))
+    report = Report(
+        command=table.text("command"),
+        targets=tuple(map(_target_from, [table.table("target"), *table.tables("otherTargets")])),
+        subject=Subject(
+            None if subject.members.get("sha") is None else subject.text("sha"),
+            subject.flag("dirty"),
+        ),
+        results=tuple(map(_result_from, table.tables("results"))),
+        requirements={requirement.id: requirement for requirement in requirements},
+        suite_digest=table.text("suiteDigest"),
+        seed=table.integer("seed"),
+        strict=table.flag("strict"),
+        selection=_selection_from(table.table("selection")),
+        problems=table.texts("problems"),
+        notes=table.texts("notes"),
+        parity=parity if "parity" in table else None,
+        version=table.text("wireproof"),
+        started_at=table.text("startedAt"),
+        seconds=table.seconds("seconds", 0.0) if table.members.get("seconds") else 0.0,
+    )
+    if (stated := table.text("verdict")) != report.verdict:
+        raise table.error(f"the verdict {stated!r} does not follow from the results")
+    return report
+
+
+def report_path(path: Path) -> Path:
+    """Users may name a report or the folder that holds it."""
+    return path / REPORT_NAME if path.is_dir() else path
+
+
+def load_report(path: str | Path) -> Report:
+    file = report_path(Path(path))
+    document = read_json(file)
+    if not isinstance(document, dict) or "results" not in document:
+        raise InputError(file, "not a Wireproof report")
+    return report_from_json(document, str(file))

@@ -1,0 +1,1 @@
+"""Ways to reach a target: child processes, the driver protocol and the module hosts."""

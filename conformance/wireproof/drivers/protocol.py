@@ -1,0 +1,108 @@
+"""The driver protocol as pure functions: what a request looks like, and what a line means."""
+
+import json
+from dataclasses import dataclass
+
+from wireproof.core.cases import Fault, Refusal, Reply, Value
+from wireproof.core.jsonvalue import Json, JsonError, clip, dump_json, parse_json, show
+
+VERSION = 1
+HELLO = "driver.hello"
+_REFUSED = 1
+
+
+class BrokenProtocol(Exception):
+    """The driver did something after which no reply can be trusted. `kind` holds no data."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+@dataclass(frozen=True, slots=True)
+class Hello:
+    """`missing` holds what a module host says about ops that it could not offer."""
+
+    name: str
+    version: str
+    ops: frozenset[str]
+    reference: bool
+    missing: dict[str, Json]
+
+
+def request_line(number: int, op: str, args: list[Json]) -> str:
+    return (
+        f'{{"jsonrpc":"2.0","id":{number},"method":{dump_json(op)},"params":{dump_json(args)}}}\n'
+    )
+
+
+def quote(line: bytes) -> str:
+    return clip(line.decode(errors="backslashreplace").rstrip("\r"), 300)
+
+
+def read_reply(line: bytes) -> tuple[Json, Reply] | None:
+    """The id that a line answers and its answer, or None for a stray line such as a log."""
+    flaw = ""
+    try:
+        message = parse_json(line.decode())
+    except (JsonError, UnicodeDecodeError) as error:
+        flaw = str(error) if isinstance(error, JsonError) else "not valid UTF-8"
+        try:
+            # A loose reading can still tell which case the broken reply belongs to.
+            message = json.loads(line.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            if b'"jsonrpc"' not in line:
+                return None
+            raise BrokenProtocol("broken reply", f"sent a reply ({flaw}): {quote(line)}") from None
+    if type(message) is not dict or "method" in message:
+        return None
+    if "id" not in message and "jsonrpc" not in message:
+        return None
+    if "jsonrpc" not in message and "result" not in message and "error" not in message:
+        return None
+    if flaw := flaw or _envelope_flaw(message):
+        return message.get("id"), Fault("broken reply", f"broken reply ({flaw}): {quote(line)}")
+    if "result" in message:
+        return message.get("id"), Value(message["result"])
+    return message.get("id"), _read_error(message["error"])
+
+
+def _envelope_flaw(message: dict[str, Json]) -> str:
+    if message.get("jsonrpc") != "2.0":
+        return '"jsonrpc" is not "2.0"'
+    if ("result" in message) == ("error" in message):
+        return 'it needs exactly one of "result" and "error"'
+    if "error" in message:
+        error = message["error"]
+        if type(error) is not dict or type(error.get("code")) not in (int, float):
+            return 'the error has no numeric "code"'
+    return ""
+
+
+def _read_error(error: dict[str, Json]) -> Refusal | Fault:
+    words = clip(str(error.get("message", "")))
+    if error["code"] != _REFUSED:
+        return Fault(f"error {error['code']}", f"error {error['code']}, not a refusal: {words}")
+    data = error.get("data")
+    return Refusal(data.get("code") if isinstance(data, dict) else None, words)
+
+
+def read_hello(reply: Reply) -> Hello:
+    if not isinstance(reply, Value):
+        raise BrokenProtocol("hello", f"answered {HELLO} with: {reply.message}")
+    match reply.value:
+        case {"driverProtocol": version} if version != VERSION or version is True:
+            cause = f"speaks driver protocol {show(version, 40)}; this Wireproof speaks {VERSION}"
+        case {"driverProtocol": _, "ops": list(ops)} if all(isinstance(op, str) for op in ops):
+            members = reply.value
+            missing = members.get("missing")
+            return Hello(
+                clip(str(members.get("name") or ""), 200),
+                clip(str(members.get("version") or ""), 200),
+                frozenset(ops),
+                members.get("reference") is True,
+                missing if isinstance(missing, dict) else {},
+            )
+        case other:
+            cause = f'answered {HELLO} without "driverProtocol" and a list of "ops": {show(other)}'
+    raise BrokenProtocol("hello", cause)

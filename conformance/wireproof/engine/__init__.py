@@ -1,0 +1,1 @@
+"""Turns suites and a target into results. It knows no protocol by name."""

@@ -1,0 +1,98 @@
+"""Decides whether one reply is right for one case. Pure: no I/O, no state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from wireproof.core.cases import Case, Fault, Outcome, Refusal, Reply, Value, case_to_json
+from wireproof.core.difference import Difference, first_difference, same_json
+from wireproof.core.jsonvalue import Json, clip, show
+from wireproof.core.results import Finding, Level, Status, fingerprint
+from wireproof.engine.suite import Comparison, gist
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    case: Case
+    reply: Reply
+    status: Status
+    difference: Difference
+
+    @property
+    def kind(self) -> str:
+        """The same for every generated input that shows this fault."""
+        return fingerprint(
+            self.case.op, self.case.about, self.status is Status.ERROR, self.difference.kind
+        )
+
+    @property
+    def exact(self) -> str:
+        """The same only while the target gives this very answer."""
+        if self.difference.volatile or isinstance(self.reply, Fault):
+            return self.kind
+        if isinstance(self.reply, Refusal):
+            return fingerprint("refused", self.reply.code)
+        return fingerprint("value", self.reply.value)
+
+    def finding(self, mark: str) -> Finding:
+        case, reply = self.case, self.reply
+        return Finding(
+            message=self.difference.message,
+            fingerprint=mark,
+            op=case.op,
+            input=show(case.args[0] if len(case.args) == 1 else case.args),
+            expected=clip(" or ".join(map(describe, case.allowed))),
+            got="" if isinstance(reply, Fault) else describe(reply),
+            pointer=self.difference.pointer,
+            stderr=reply.stderr if isinstance(reply, Fault) else "",
+            case=case_to_json(case),
+        )
+
+
+def describe(outcome: Outcome) -> str:
+    if isinstance(outcome, Value):
+        return show(outcome.value)
+    code = "" if outcome.code is None else f" with code {show(outcome.code, 80)}"
+    return f"a refusal{code}" + (f": {outcome.message}" if outcome.message else "")
+
+
+def _compared(compare: Comparison, case: Case, expected: Json, got: Json) -> Difference | None:
+    try:
+        return compare(case.args, expected, got)
+    except (TypeError, LookupError, AttributeError, ValueError, ArithmeticError):
+        # A comparison reads into the answer, and a wrong answer can have any shape at all.
+        return first_difference(expected, got)
+
+
+def _mismatch(
+    case: Case, wanted: Outcome, reply: Outcome, compare: Comparison | None
+) -> Difference | None:
+    if isinstance(wanted, Value):
+        if isinstance(reply, Refusal):
+            return Difference("", "refused a valid input", f"refused: {gist(reply.message)}")
+        if compare:
+            return _compared(compare, case, wanted.value, reply.value)
+        return first_difference(wanted.value, reply.value)
+    if isinstance(reply, Value):
+        return Difference("", "accepted an input that is to be refused", "accepted")
+    if None in (wanted.code, reply.code) or same_json(wanted.code, reply.code):
+        return None
+    return Difference("", "refused with another code", f"code {reply.code}")
+
+
+def judge(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
+    if isinstance(reply, Fault):
+        status = Status.WARN if case.warn_on_error and reply.thrown else Status.ERROR
+        kind = gist(reply.message) if reply.thrown else reply.kind
+        return Breach(case, reply, status, Difference("", reply.message, kind))
+    compare = comparisons.get(case.compare or case.op)
+    differences = []
+    for wanted in case.allowed:
+        if (difference := _mismatch(case, wanted, reply, compare)) is None:
+            return None
+        differences.append(difference)
+    difference = differences[0]
+    if any(_mismatch(case, wanted, reply, compare) is None for wanted in case.tolerated):
+        message = f"{difference.message} (tolerated: the contract can be read this way)"
+        difference = replace(difference, message=message, kind=f"tolerated {difference.kind}")
+        return Breach(case, reply, Status.WARN, difference)
+    return Breach(case, reply, Status.FAIL if case.level is Level.MUST else Status.WARN, difference)

@@ -1,0 +1,148 @@
+"""Runs a sweep or a property, and boils its failures down to one small case for each kind.
+
+Every case is tried even after a failure, so that one fault cannot hide another. Only a crash or a
+hang ends the search early, since each of those costs a restart.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, TypeAlias
+
+from wireproof.core import limits
+from wireproof.core.cases import Case, Fault
+from wireproof.core.jsonvalue import dump_json
+from wireproof.core.results import Finding, Result, Status, worst
+from wireproof.core.text import counted
+from wireproof.engine.judging import Breach
+from wireproof.engine.suite import Property, Smaller, Sweep
+
+Examine: TypeAlias = Callable[[Iterable[Case]], Generator[Breach | None, None, None]]
+"""Puts cases to the target, and gives what was wrong with each, in any order."""
+
+# Shrinking takes about a second a kind. Further kinds are shown by their smallest example.
+_KINDS_SHRUNK = 4
+_CUTS_TRIED = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """`depth` multiplies the number of examples that each property asks for."""
+
+    seed: int = 0
+    depth: int = 1
+
+
+class _Fatal(BaseException):
+    """Ends shrinking; not an Exception, which Hypothesis would take for one more failure."""
+
+
+def _size(breach: Breach) -> tuple[int, str]:
+    text = dump_json(breach.case.args)
+    return len(text), text
+
+
+def _is_fatal(breach: Breach) -> bool:
+    return isinstance(breach.reply, Fault) and breach.reply.fatal
+
+
+class _Search:
+    def __init__(self, examine: Examine) -> None:
+        self._examine = examine
+        self.smallest: dict[str, Breach] = {}
+        self.fatal: Breach | None = None
+        self.count = 0
+
+    def _keep(self, breach: Breach) -> None:
+        if _is_fatal(breach):
+            self.fatal = breach
+            raise _Fatal
+        self.smallest[breach.kind] = min(self.smallest.get(breach.kind, breach), breach, key=_size)
+
+    def survey(self, cases: Iterable[Case]) -> None:
+        with closing(self._examine(cases)) as breaches:
+            for breach in breaches:
+                self.count += 1
+                if breach:
+                    self._keep(breach)
+
+    def shows(self, kind: str, cases: Iterable[Case]) -> bool:
+        found = [b for b in self._examine(cases) if b and (b.kind == kind or _is_fatal(b))]
+        for breach in found:
+            self._keep(breach)
+        return bool(found)
+
+    def cut_down(self, kind: str, smaller: Smaller) -> None:
+        candidates = iter(smaller(best := self.smallest[kind].case))
+        for _ in range(_CUTS_TRIED):
+            if (candidate := next(candidates, None)) is None:
+                return
+            if self.shows(kind, [candidate]) and self.smallest[kind].case is not best:
+                candidates = iter(smaller(best := self.smallest[kind].case))
+
+    def ranked(self) -> list[Breach]:
+        return sorted(self.smallest.values(), key=lambda b: (b.status is Status.WARN, _size(b)))
+
+
+def cases_of(check: Sweep | Property, effort: Effort) -> Iterable[Case]:
+    if isinstance(check, Sweep):
+        return check.cases()
+    from wireproof.engine.generation import draw_examples
+
+    examples = draw_examples(check.strategy, effort.seed, check.examples * effort.depth)
+    return chain.from_iterable(map(check.cases, examples))
+
+
+def _shrink(search: _Search, check: Sweep | Property, kind: str, effort: Effort) -> None:
+    if isinstance(check, Property):
+        from wireproof.engine.generation import shrink
+
+        def fails(example: Any) -> bool:
+            return search.shows(kind, check.cases(example))
+
+        shrink(check.strategy, effort.seed, check.examples * effort.depth, fails)
+    if check.smaller:
+        search.cut_down(kind, check.smaller)
+
+
+def _findings(check_id: str, search: _Search) -> tuple[Finding, ...]:
+    marked = [(breach, breach.kind) for breach in search.ranked()]
+    if search.fatal:
+        # The rest of the cases never ran, so this has no fingerprint for a known gap to match.
+        marked.insert(0, (search.fatal, ""))
+    findings = [
+        replace(breach, case=replace(breach.case, id=f"{check_id}/{number}")).finding(mark)
+        for number, (breach, mark) in enumerate(marked[: limits.FINDINGS_PER_RESULT], 1)
+    ]
+    if left_out := len(marked) - len(findings):
+        findings.append(Finding(f"and {counted(left_out, 'further kind')} of failure"))
+    return tuple(findings)
+
+
+def search(
+    suite: str,
+    check: Sweep | Property,
+    examine: Examine,
+    effort: Effort,
+    witnesses: Sequence[Case] = (),
+    excused: frozenset[str] = frozenset(),
+) -> Result:
+    """`witnesses` are cases that failed before; kinds in `excused` are not worth shrinking."""
+    state = _Search(examine)
+    try:
+        state.survey(chain(witnesses, cases_of(check, effort)))
+        fresh = [breach.kind for breach in state.ranked() if breach.kind not in excused]
+        for kind in fresh[:_KINDS_SHRUNK]:
+            _shrink(state, check, kind, effort)
+    except _Fatal:
+        pass
+    statuses = [breach.status for breach in [*state.smallest.values(), state.fatal] if breach]
+    status = worst(*statuses) if statuses else Status.PASS if state.count else Status.UNTESTED
+    if state.fatal:
+        note = "stopped at the first crash or hang"
+    elif isinstance(check, Sweep):
+        note = "; ".join(filter(None, [counted(state.count, "case"), check.note]))
+    else:
+        note = counted(state.count, "generated case")
+    return Result(check.id, suite, check.requirement, status, note, _findings(check.id, state))

@@ -1,0 +1,215 @@
+"""What a suite is made of: a folder of data, and optionally Python for what data cannot say."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from wireproof.core.cases import Case, Fault, Outcome, Refusal, read_cases
+from wireproof.core.difference import Difference
+from wireproof.core.errors import InputError, WireproofError, suggestion
+from wireproof.core.files import read_toml
+from wireproof.core.jsonvalue import Json, show
+from wireproof.core.report_file import requirement_from
+from wireproof.core.results import Level, Requirement
+from wireproof.core.table import Table
+from wireproof.drivers.hosts.host import Exports, Host
+from wireproof.drivers.protocol import read_reply, request_line
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+    from wireproof.engine.tally import Tally
+
+Comparison: TypeAlias = Callable[[list[Json], Json, Json], Difference | None]
+"""Judges an answer, given the arguments, the expected value and the value that came."""
+
+Smaller: TypeAlias = Callable[[Case], Iterable[Case]]
+"""Gives cases that are strictly smaller than a failing one, the boldest cuts first."""
+
+_REQUIREMENT_KEYS = ("id", "statement", "level", "provenance", "source", "unchecked")
+_VARYING = re.compile(r"""(?s)["'`].*["'`]|[^ -~]|\d+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    name: str
+    required: bool = True
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a suite may build its checks from. `options` is `[suite.<id>]` of the configuration."""
+
+    seed: int = 0
+    corpus: Sequence[Path] = ()
+    options: Table = field(default_factory=lambda: Table({}, "options"))
+    folder: Path = Path()
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Many enumerated cases with one result. `note` tells the reader what they cover."""
+
+    id: str
+    requirement: str
+    ops: tuple[str, ...]
+    cases: Callable[[], Iterable[Case]]
+    note: str = ""
+    smaller: Smaller | None = None
+
+
+@dataclass(frozen=True)
+class Property:
+    """Generated cases with one result: `cases` turns each drawn example into the calls to make.
+
+    `strategy` is a function, so that Hypothesis is imported only when a property runs.
+    """
+
+    id: str
+    requirement: str
+    ops: tuple[str, ...]
+    strategy: Callable[[], "SearchStrategy[Any]"]
+    cases: Callable[[Any], Iterable[Case]]
+    examples: int = 50
+    smaller: Smaller | None = None
+
+
+Check: TypeAlias = Case | Sweep | Property
+
+
+def ops_of(check: Check) -> tuple[str, ...]:
+    return (check.op,) if isinstance(check, Case) else check.ops
+
+
+@dataclass(frozen=True, slots=True)
+class FileKind:
+    """A sort of file or folder that `wireproof validate` can judge.
+
+    `matches` gets the path and its first record (None for a folder). `judge` streams the file,
+    and tells the tally each rule that held or broke.
+    """
+
+    name: str
+    summary: str
+    matches: Callable[[Path, Json], bool]
+    judge: Callable[[Path, Context, "Tally"], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    """`data` holds suite.toml, requirements/*.toml, cases/*.jsonl and schemas/*.json.
+
+    `reference` names the module that the glue in the `code` folder turns into ops. `comparisons`
+    is keyed by op, or by the name that a case gives as `compare`.
+    """
+
+    data: Path
+    code: Path | None = None
+    reference: str = ""
+    comparisons: Mapping[str, Comparison] = field(default_factory=dict)
+    extra_checks: Callable[[Context], Iterable[Check]] = lambda _: ()
+    file_kinds: Callable[[], Sequence[FileKind]] = tuple
+    option_keys: tuple[str, ...] = ()
+    reads_corpus: bool = False
+
+    @cached_property
+    def _heading(self) -> Table:
+        file = self.data / "suite.toml"
+        return Table(read_toml(file), str(file)).allow(("id", "title", "op", "requirement"))
+
+    @cached_property
+    def id(self) -> str:
+        return self._heading.need("id").text("id")
+
+    @property
+    def title(self) -> str:
+        return self._heading.text("title", self.id)
+
+    @property
+    def glue_folder(self) -> Path:
+        return self.code or self.data
+
+    @cached_property
+    def ops(self) -> dict[str, Op]:
+        ops = {}
+        for table in self._heading.tables("op"):
+            name = table.allow(("name", "required", "summary")).need("name").text("name")
+            if not name.startswith(f"{self.id}."):
+                raise table.error(f"the op {name!r} must start with '{self.id}.'")
+            ops[name] = Op(name, table.flag("required", True), table.text("summary"))
+        return ops
+
+    @cached_property
+    def requirements(self) -> dict[str, Requirement]:
+        tables = self._heading.tables("requirement")
+        for file in sorted(self.data.glob("requirements/*.toml")):
+            tables += Table(read_toml(file), str(file)).allow(["requirement"]).tables("requirement")
+        found: dict[str, Requirement] = {}
+        for table in tables:
+            requirement = requirement_from(table.allow(_REQUIREMENT_KEYS))
+            if found.setdefault(requirement.id, requirement) is not requirement:
+                raise table.error(f"the requirement id {requirement.id!r} is used twice")
+        return found
+
+    @property
+    def case_files(self) -> list[Path]:
+        return sorted(self.data.glob("cases/*.jsonl"))
+
+    def fixtures(self) -> Iterator[Case]:
+        for file in self.case_files:
+            for number, case in read_cases(file):
+                cited = [("requirement", case.requirement, self.requirements.keys())]
+                for label, name, known in [*cited, ("op", case.op, self.ops.keys())]:
+                    if name not in known:
+                        cause = f"unknown {label} {name!r}{suggestion(name, known)}"
+                        raise InputError(f"{file}:{number}", cause)
+                yield case
+
+    def checks(self, context: Context) -> Iterator[Check]:
+        for check in [*self.fixtures(), *self.extra_checks(context)]:
+            yield self.under(check.requirement, check) if isinstance(check, Case) else check
+
+    def under(self, requirement: str, case: Case) -> Case:
+        """The case as a check of that rule: it can only warn if the rule is not binding."""
+        if self.requirements[requirement].binding:
+            return (
+                case if case.requirement == requirement else replace(case, requirement=requirement)
+            )
+        return replace(case, requirement=requirement, level=Level.SHOULD, warn_on_error=True)
+
+    def reference_host(self) -> Host:
+        glue = self.glue_folder / "glue.py"
+        return Host(
+            Exports(import_module(self.reference)), self.ops, [glue] if glue.is_file() else []
+        )
+
+    @cached_property
+    def _oracle(self) -> Host:
+        return self.reference_host()
+
+    def expected(self, op: str, args: list[Json]) -> Outcome:
+        """What the reference answers, by the same route as any target's answer."""
+        answer = read_reply(self._oracle.answer(request_line(1, op, args)).encode())
+        assert answer is not None
+        if isinstance(reply := answer[1], Fault):
+            raise WireproofError(
+                f"the reference cannot answer {op}{show(args, 300)}: {reply.message}"
+            )
+        return reply
+
+    def case(self, op: str, *args: Json, **labels: Any) -> Case:
+        """A case that expects the reference's answer; `labels` are further members of `Case`."""
+        outcome = self.expected(op, list(args))
+        if isinstance(outcome, Refusal):
+            labels.setdefault("about", gist(outcome.message))
+        return Case(op, list(args), (outcome,), **labels)
+
+
+def gist(message: str) -> str:
+    """A refusal's words without the quoted values and numbers that vary from input to input."""
+    return " ".join(_VARYING.sub("", message).split())[:120]

@@ -1,0 +1,180 @@
+"""The main job: put the planned checks to a driver, and record what comes of each."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from wireproof.core.cases import Case
+from wireproof.core.errors import InputError, SetupError
+from wireproof.core.report import ENGINE_SUITE, Target
+from wireproof.core.results import Finding, Level, Requirement, Result, Status, fingerprint
+from wireproof.core.text import counted
+from wireproof.drivers.driver import Conduct, Driver
+from wireproof.drivers.pool import start_driver
+from wireproof.drivers.protocol import Hello
+from wireproof.engine.judging import Breach, judge
+from wireproof.engine.plan import Plan, make_plan
+from wireproof.engine.registry import suite_of
+from wireproof.engine.run import Run, matches
+from wireproof.engine.search import Effort, search
+from wireproof.engine.suite import Check, Property, Suite, Sweep, ops_of
+from wireproof.engine.target_spec import TargetSpec, choose_target
+from wireproof.engine.user_cases import OWN_CASE
+
+_SOURCE = "docs/drivers.md"
+QUIET_STDOUT = Requirement(
+    "wireproof.driver.stdout",
+    "A driver writes only replies to stdout.",
+    Level.SHOULD,
+    source=_SOURCE,
+)
+STEADY = Requirement(
+    "wireproof.driver.steady", "A driver answers every pipelined request, once.", source=_SOURCE
+)
+OFFERS_OP = Requirement(
+    "wireproof.driver.required-op",
+    "Under the gate, the target offers each required op of the suites that it lists.",
+    source="docs/gating.md",
+)
+
+
+def _result(check: Check, status: Status, note: str = "", *findings: Finding) -> Result:
+    suite = suite_of(ops_of(check)[0])
+    return Result(check.id, suite, check.requirement or OWN_CASE.id, status, note, findings)
+
+
+class _Examination:
+    def __init__(self, run: Run, spec: TargetSpec, plan: Plan, driver: Driver) -> None:
+        self._run, self._spec, self._plan, self._driver = run, spec, plan, driver
+        self._waiting: dict[str, Check] = {}
+
+    def _wanted(self, op: str) -> bool:
+        return not self._spec.ops or any(matches(pattern, op) for pattern in self._spec.ops)
+
+    def _why_not(self, op: str) -> str:
+        if not self._wanted(op):
+            return f"`ops` leaves out {op}"
+        return "" if op in self._driver.hello.ops else f"the target does not offer {op}"
+
+    def _demand_ops(self, suite: Suite) -> None:
+        """Offering less is no way to pass: not a listed suite, nor under the gate a required op."""
+        run, offered = self._run, self._driver.hello.ops
+        wanted = [op for op in suite.ops.values() if self._wanted(op.name)]
+        present = any(op.name in offered for op in wanted)
+        for op in wanted:
+            check = f"{suite.id}/offers/{op.name.removeprefix(f'{suite.id}.')}"
+            if not run.settings.gated:
+                run.passed_over.add(check)
+            elif (
+                (op.required or op.name in self._spec.ops)
+                and op.name not in offered
+                and (present or self._spec.suites)
+                and run.selects(check, OFFERS_OP.id)
+            ):
+                finding = Finding(self._why_not(op.name), fingerprint("missing op"))
+                run.cite([OFFERS_OP])
+                run.add(Result(check, ENGINE_SUITE, OFFERS_OP.id, Status.FAIL, "", (finding,)))
+        if self._spec.suites and wanted and not present and not run.settings.gated:
+            run.problems.append(f"the target offers no op of the suite {suite.id}")
+
+    def _admit(self, check: Check, absent: Result | None) -> None:
+        if absent:
+            self._run.add(absent)
+        elif self._waiting.setdefault(check.id, check) is not check:
+            raise InputError(check.id, "two checks have this id")
+
+    def _sort_out(self) -> None:
+        for suite, checks in self._plan.checks.items():
+            self._demand_ops(suite)
+            reasons = {op: self._why_not(op) for op in suite.ops}
+            for check in checks:
+                reason = next(filter(None, map(reasons.get, ops_of(check))), "")
+                self._admit(check, _result(check, Status.UNSUPPORTED, reason) if reason else None)
+        for case in self._plan.own_cases:
+            absent = None
+            if case.op not in self._driver.hello.ops:
+                finding = Finding(f"the target does not offer {case.op}", fingerprint("missing op"))
+                absent = _result(case, Status.FAIL, "", finding)
+            self._admit(case, absent)
+
+    def _finish(self, result: Result) -> None:
+        del self._waiting[result.id]
+        self._run.add(result)
+
+    def _try_cases(self, cases: Sequence[Case]) -> None:
+        comparisons = self._plan.comparisons
+        with closing(self._driver.ask(cases)) as replies:
+            for case, reply in replies:
+                if breach := judge(case, reply, comparisons):
+                    self._finish(_result(case, breach.status, "", breach.finding(breach.exact)))
+                else:
+                    self._finish(_result(case, Status.PASS))
+
+    def _search(self, suite: Suite, check: Sweep | Property) -> None:
+        def examine(cases: Iterable[Case]) -> Generator[Breach | None, None, None]:
+            levelled = (suite.under(check.requirement, case) for case in cases)
+            with closing(self._driver.ask(levelled)) as replies:
+                for case, reply in replies:
+                    yield judge(case, reply, self._plan.comparisons)
+
+        settings, gaps = self._run.settings, self._run.gaps.get(check.id, [])
+        witnesses = [gap.witness for gap in gaps if gap.witness]
+        excused = frozenset(gap.fingerprint for gap in gaps)
+        effort = Effort(settings.seed, settings.depth)
+        self._finish(search(suite.id, check, examine, effort, witnesses, excused))
+
+    def carry_out(self) -> None:
+        self._sort_out()
+        try:
+            self._try_cases([check for check in self._waiting.values() if isinstance(check, Case)])
+            for suite, checks in self._plan.checks.items():
+                for check in checks:
+                    if check.id in self._waiting and not isinstance(check, Case):
+                        self._search(suite, check)
+        except SetupError:
+            for check in self._waiting.values():
+                self._run.add(_result(check, Status.UNTESTED, "the driver was given up on"))
+            raise
+
+
+def _record_conduct(run: Run, conduct: Conduct) -> None:
+    stdout, steady = "driver/stdout-holds-only-replies", "driver/survives-pipelining"
+    run.passed_over |= {stdout, steady}
+    if conduct.strays:
+        finding = Finding(
+            f"{counted(conduct.stray_count, 'stray line')} on stdout; send logs to stderr",
+            fingerprint("stray"),
+            trace=tuple(conduct.strays),
+        )
+        run.cite([QUIET_STDOUT])
+        run.add(Result(stdout, ENGINE_SUITE, QUIET_STDOUT.id, Status.WARN, "", (finding,)))
+    if faults := conduct.unexplained:
+        note = "no case repeats this when it is sent alone"
+        findings = tuple(Finding(f.message, fingerprint(f.kind), stderr=f.stderr) for f in faults)
+        run.cite([STEADY])
+        run.add(Result(steady, ENGINE_SUITE, STEADY.id, Status.ERROR, note, findings))
+
+
+def introduced(target: Target, hello: Hello) -> Target:
+    reference = target.reference or hello.reference
+    return replace(target, name=hello.name, version=hello.version, reference=reference)
+
+
+def judge_target(run: Run, spec: TargetSpec) -> None:
+    settings = run.settings
+    run.targets.append(spec.launch([]).target)
+    run.ops = spec.ops
+    run.require(spec.require)
+    run.repeat_with(["run"], spec.repeat_words)
+    plan = make_plan(run, spec)
+    launch = spec.launch(plan.involved, plan.own_ops)
+    with closing(start_driver(launch, settings.patience, settings.jobs)) as driver:
+        run.targets[-1] = introduced(launch.target, driver.hello)
+        try:
+            _Examination(run, spec, plan, driver).carry_out()
+        finally:
+            _record_conduct(run, driver.conduct)
+
+
+def judge_configured(run: Run) -> None:
+    judge_target(run, choose_target(run.settings.config))

@@ -1,0 +1,1 @@
+"""Renders a report. A writer decides nothing: the verdict is already in the report."""

@@ -1,0 +1,81 @@
+"""The sentences that every format says alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+
+from wireproof.core.report import Report
+from wireproof.core.results import FAILING, Finding, Result, Status
+from wireproof.core.text import counted
+
+
+def tally_line(counts: Counter[Status]) -> str:
+    return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+
+
+def counts_by_suite(report: Report) -> dict[str, Counter[Status]]:
+    suites: dict[str, Counter[Status]] = defaultdict(Counter)
+    for result in report.results:
+        suites[result.suite][result.status] += 1
+    return dict(sorted(suites.items()))
+
+
+def commit_line(report: Report) -> str:
+    if report.subject.sha is None:
+        return "outside a repository"
+    dirty = " with uncommitted changes" if report.subject.dirty else ""
+    return f"at {report.subject.sha[:12]}{dirty}"
+
+
+def verdict_line(report: Report) -> str:
+    """What follows the verdict's own word."""
+    parts = [tally_line(report.counts) or "no results"]
+    if not report.checked_anything:
+        parts.append("nothing was checked")
+    elif unproven := len(report.unproven):
+        parts.append(f"{counted(unproven, 'must rule')} unproven")
+    return "; ".join(parts)
+
+
+def caveats(report: Report) -> Iterator[str]:
+    """What a reader must know before trusting the verdict."""
+    if report.judged_reference:
+        yield "The target is Wireproof's own reference: this shows the suite, not your code."
+    selection = report.selection
+    if selection.only:
+        yield f"Only these checks were selected: {', '.join(selection.only)}"
+    if selection.shard:
+        yield f"This is shard {selection.shard[0]} of {selection.shard[1]}."
+    if selection.ops:
+        yield f"The target is held only to these ops: {', '.join(selection.ops)}"
+    yield from report.notes
+
+
+def broadest_first(results: Iterable[Result]) -> list[Result]:
+    """One result of each rule before the second of any, so that a cut list shows every fault."""
+    by_rule: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        by_rule[result.requirement].append(result)
+    return [result for result in chain(*zip_longest(*by_rule.values())) if result]
+
+
+def failures(report: Report) -> list[Result]:
+    return broadest_first(result for result in report.results if result.status in FAILING)
+
+
+def finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
+    """A finding as labelled lines. A line that continues the one before has an empty label."""
+    cause = f"at {finding.pointer}: {finding.message}" if finding.pointer else finding.message
+    rows = {
+        "place": [finding.place],
+        "op": [finding.op],
+        "input": [finding.input],
+        "expected": [finding.expected],
+        "got": [finding.got],
+        "cause": cause.split("\n"),
+        "trace": list(finding.trace),
+        "stderr": finding.stderr.splitlines()[-12:],
+    }
+    for label, lines in rows.items():
+        for index, line in enumerate(filter(None, lines)):
+            yield "" if index else label, line

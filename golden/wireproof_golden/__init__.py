@@ -1,0 +1,1 @@
+"""Data only: requirements, fixtures, vectors, schemas and manifests, a folder for each suite."""

@@ -1,0 +1,1 @@
+"""Reference implementations, one namespace for each protocol."""
