@@ -7,8 +7,7 @@ from wireproof.engine.registry import Registry
 
 
 def main(names: list[str]) -> None:
-    registry = Registry()
-    for suite in [registry.get(name) for name in names] or registry:
+    for suite in Registry().chosen(names):
         changed = list(refresh_fixtures(suite))
         print(f"{suite.id}: {len(changed)} answers written", *changed[:10], sep="\n  ")
 

@@ -12,8 +12,7 @@ from wireproof.engine.registry import Registry
 @suite_option
 def command(suites: tuple[str, ...]) -> None:
     """Serve the reference on stdin and stdout, by the driver protocol."""
-    registry = Registry()
-    chosen = [registry.get(name) for name in suites] or registry
+    chosen = Registry().chosen(suites)
 
     def load() -> tuple[dict[str, Any], list[Host]]:
         identity = {"name": "wireproof-reference", "version": VERSION, "reference": True}

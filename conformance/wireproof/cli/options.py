@@ -27,7 +27,7 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
-def _seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+def positive_seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     if value is not None and not 0 < value < float("inf"):
         raise click.BadParameter("give a number of seconds above 0")
     return value
@@ -57,8 +57,11 @@ format_option = click.option(
     type=click.Choice(list(FORMATS), case_sensitive=False),
     help="Also write this format; may be repeated.",
 )
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Read this, not wireproof.toml."
+)
 config_options = stacked(
-    click.option("--config", type=PATH, metavar="FILE", help="Read this, not wireproof.toml."),
+    config_option,
     click.option(
         "--suite-folder",
         "suite_folders",
@@ -89,14 +92,14 @@ patience_options = stacked(
     click.option(
         "--timeout",
         type=float,
-        callback=_seconds,
+        callback=positive_seconds,
         metavar="SECONDS",
         help="Wait this long for one reply.",
     ),
     click.option(
         "--startup-timeout",
         type=float,
-        callback=_seconds,
+        callback=positive_seconds,
         metavar="SECONDS",
         help="Wait this long for the target to start.",
     ),
@@ -107,9 +110,16 @@ generation_options = stacked(
         "--depth", type=click.IntRange(1), metavar="N", help="Generate N times as many inputs."
     ),
 )
+no_gaps_option = click.option("--no-gaps", is_flag=True, help="Ignore the known gaps.")
 gap_options = stacked(
     click.option("--gaps", type=PATH, metavar="FILE", help="Known gaps, if not in the usual file."),
-    click.option("--no-gaps", is_flag=True, help="Ignore the known gaps."),
+    no_gaps_option,
+)
+allow_dropped_option = click.option(
+    "--allow-dropped",
+    multiple=True,
+    metavar="ID",
+    help="Accept that these checks passed before and are no longer made.",
 )
 shard_option = click.option("--shard", callback=_shard, metavar="I/N", help="Run part I of N.")
 target_options = stacked(
@@ -125,6 +135,22 @@ driver_options = stacked(
 )
 suite_option = click.option(
     "--suite", "suites", multiple=True, metavar="ID", help="Use this suite; may be repeated."
+)
+input_options = stacked(
+    click.option(
+        "--cases",
+        type=PATH,
+        multiple=True,
+        metavar="FILE",
+        help="Run this case file; without --suite, only that.",
+    ),
+    click.option(
+        "--corpus",
+        type=PATH,
+        multiple=True,
+        metavar="DIR",
+        help="Also build checks from the recorded logs in this folder.",
+    ),
 )
 module_options = stacked(
     click.option(

@@ -13,20 +13,7 @@ from wireproof.engine.target_spec import choose_target
 
 @click.command(context_settings=options.TAKES_COMMAND)
 @options.suite_option
-@click.option(
-    "--cases",
-    type=options.PATH,
-    multiple=True,
-    metavar="FILE",
-    help="Run this case file; without --suite, only that.",
-)
-@click.option(
-    "--corpus",
-    type=options.PATH,
-    multiple=True,
-    metavar="DIR",
-    help="Also build checks from the recorded logs in this folder.",
-)
+@options.input_options
 @options.module_options
 @options.target_options
 @options.driver_options

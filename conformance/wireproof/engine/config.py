@@ -8,6 +8,7 @@ from wireproof.core.table import Table
 from wireproof.engine.registry import JOBS, plugins
 
 CONFIG_NAME = "wireproof.toml"
+_GAPS_NAME = "wireproof-gaps.json"
 RUN_KEYS = (
     *("timeout", "startup_timeout", "restarts", "seed", "depth", "jobs", "strict", "gaps"),
     "suite_folders",
@@ -24,6 +25,10 @@ class Config:
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
+
+    @property
+    def gaps_file(self) -> Path:
+        return self.folder / self.root.table("run").text("gaps", _GAPS_NAME).replace("\\", "/")
 
     def paths(self, table: Table, key: str) -> tuple[Path, ...]:
         return tuple(self.folder / text.replace("\\", "/") for text in table.texts(key))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from wireproof.core.cases import Case, case_from_json, case_to_json
@@ -31,6 +31,11 @@ class Gap:
     expires: date | None = None
     intermittent: bool = False
     witness: Case | None = None
+
+    @property
+    def expired(self) -> bool:
+        """A gap holds through its last day, in UTC, so that every machine agrees."""
+        return self.expires is not None and self.expires < datetime.now(UTC).date()
 
 
 def parse_date(text: str, place: str) -> date:

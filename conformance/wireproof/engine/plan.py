@@ -7,7 +7,8 @@ from wireproof.core.cases import Case
 from wireproof.core.errors import InputError, suggestion
 from wireproof.core.files import read_lines
 from wireproof.engine.registry import comparisons_of
-from wireproof.engine.run import Run, family, matches
+from wireproof.engine.run import Run, family
+from wireproof.engine.selection import matches
 from wireproof.engine.suite import Check, Comparison, Suite
 from wireproof.engine.target_spec import TargetSpec
 from wireproof.engine.user_cases import check_comparisons, load_cases, requirements_of
@@ -22,6 +23,10 @@ class Plan:
     own_ops: list[str]
     involved: list[Suite]
     comparisons: dict[str, Comparison]
+
+    @property
+    def all_checks(self) -> list[Check]:
+        return [*(check for checks in self.checks.values() for check in checks), *self.own_cases]
 
 
 def _suites_for(run: Run, spec: TargetSpec) -> list[Suite]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 from wireproof.core.report import ENGINE_SUITE
 from wireproof.core.results import FAILING, Finding, Requirement, Result, Status
 from wireproof.engine.gap_file import Gap
 
+STALE = "known gap: "
 GAPS_ARE_CURRENT = Requirement(
     "wireproof.gaps.current", "Every known gap names a check that exists.", source="docs/gating.md"
 )
@@ -18,16 +18,13 @@ def stale_finding(gap: Gap, cause: str) -> Finding:
     return Finding(f"{STALE}{cause}; `wireproof gaps` updates the file ({gap.reason})")
 
 
-STALE = "known gap: "
-
-
 def orphan(check: str, gaps: Sequence[Gap]) -> Result:
     findings = tuple(stale_finding(gap, "it matches no check") for gap in gaps)
     return Result(check, ENGINE_SUITE, GAPS_ARE_CURRENT.id, Status.FAIL, findings=findings)
 
 
-def _complaint(gap: Gap, result: Result, today: date) -> str:
-    if gap.expires and gap.expires < today:
+def _complaint(gap: Gap, result: Result) -> str:
+    if gap.expired:
         return f"it expired on {gap.expires}"
     if gap.intermittent or any(f.fingerprint == gap.fingerprint for f in result.findings):
         return ""
@@ -43,12 +40,12 @@ def _excuse(gap: Gap) -> str:
     return ", ".join(filter(None, [gap.reason, *details]))
 
 
-def apply_gaps(result: Result, gaps: Sequence[Gap], today: date) -> Result:
+def apply_gaps(result: Result, gaps: Sequence[Gap]) -> Result:
     """The result of one check, given the gaps that name it."""
     known = {gap.fingerprint for gap in gaps}
     new = [finding for finding in result.findings if finding.fingerprint not in known]
     old = [finding for finding in result.findings if finding.fingerprint in known]
-    stale = [stale_finding(gap, cause) for gap in gaps if (cause := _complaint(gap, result, today))]
+    stale = [stale_finding(gap, cause) for gap in gaps if (cause := _complaint(gap, result))]
     if stale or new:
         status = Status.FAIL if stale and result.status not in FAILING else result.status
         return replace(result, status=status, findings=(*new, *stale, *old))

@@ -58,6 +58,10 @@ class Registry:
             self._loaded[suite_id] = load_plugin(self._installed[suite_id])
         return self._loaded[suite_id]
 
+    def chosen(self, names: Iterable[str]) -> list[Suite]:
+        """The named suites, or all if none is named."""
+        return list(dict.fromkeys(map(self.get, names))) or list(self)
+
     def owning(self, ops: Iterable[str]) -> list[Suite]:
         """The suites that these ops belong to."""
         return [self.get(name) for name in sorted({suite_of(op) for op in ops} & set(self.ids))]

@@ -7,33 +7,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import TypeAlias
 
 from wireproof.core import limits
-from wireproof.core.errors import InputError, WireproofError, suggestion
+from wireproof.core.errors import InputError, WireproofError
 from wireproof.core.git import describe_subject
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.core.report import ENGINE_SUITE, Report, Selection, Target
-from wireproof.core.results import UNPROVEN, Finding, Requirement, Result, Status, fingerprint
+from wireproof.core.results import UNPROVEN, Requirement, Result, Status
 from wireproof.core.text import command_line
 from wireproof.core.version import VERSION
 from wireproof.engine.gap_file import Gap, read_gaps
 from wireproof.engine.ratchet import GAPS_ARE_CURRENT, apply_gaps, orphan
 from wireproof.engine.registry import folder_digest
+from wireproof.engine.selection import held_to_pass, matches, required_ids
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
 
-EVERY_MUST = "must"
-
-
-def matches(pattern: str, name: str) -> bool:
-    """An id, a glob, or the start of an id up to a `/` or a `.`."""
-    stem = pattern.rstrip("/.")
-    return (
-        name == pattern or name.startswith((f"{stem}/", f"{stem}.")) or fnmatchcase(name, pattern)
-    )
+INTERRUPTED = "interrupted; these are the results so far"
 
 
 def family(check_id: str) -> str:
@@ -57,8 +49,11 @@ class Run:
         self._requirements: dict[str, Requirement] = {}
         self._required = list(settings.require)
         self._unmatched = set(settings.only)
+        self._offered_rules: set[str] = set()
         self._digests: set[str] = set()
         self._repeat: tuple[Sequence[str], Sequence[str]] = ((), ())
+        if settings.gated:
+            self._repeat = (["gate", "--sha", (self.subject.sha or "")[:12]], ())
         self._on_result = on_result
 
     def use(self, suite: Suite) -> None:
@@ -81,10 +76,12 @@ class Run:
 
     def repeat_with(self, before: Sequence[str], after: Sequence[str] = ()) -> None:
         """The words around `--only ID` in the command that repeats one of the next results."""
-        self._repeat = (before, after)
+        if not self.settings.gated:
+            self._repeat = (before, after)
 
     def selects(self, check_id: str, requirement: str = "") -> bool:
         """Whether `--only` and `--shard` keep this check. Ask before doing its work."""
+        self._offered_rules.add(requirement)
         if only := self.settings.only:
             hits = {each for each in only if matches(each, check_id) or matches(each, requirement)}
             self._unmatched -= hits
@@ -108,77 +105,53 @@ class Run:
         if self._on_result:
             self._on_result(result)
 
-    def _required_ids(self) -> set[str]:
-        found: set[str] = set()
-        for pattern in self._required:
-            if pattern == EVERY_MUST:
-                found |= {
-                    r.id for r in self._requirements.values() if r.binding and not r.unchecked
-                }
-            elif hits := {name for name in self._requirements if matches(pattern, name)}:
-                found |= hits
-            else:
-                known = [name for suite in self.settings.registry for name in suite.requirements]
-                if not any(matches(pattern, name) for name in known):
-                    cause = f"unknown requirement {pattern!r}{suggestion(pattern, known)}"
-                    raise InputError("require", cause)
-                if self.settings.gated:
-                    raise InputError("require", f"{pattern!r} belongs to no suite that is run")
-        return found
-
-    def _hold_to_required(self) -> None:
-        required = self._required_ids()
-        unseen = required - {result.requirement for result in self._results.values()}
-        for name in () if self.settings.only or self.settings.shard else unseen:
-            self.add(
-                Result(f"required/{name}", ENGINE_SUITE, name, Status.UNTESTED, "no check ran")
-            )
-        for result in [r for r in self._results.values() if r.requirement in required]:
-            if result.status in UNPROVEN:
-                cause = f"required, but {result.status}: {result.note}"
-                findings = (Finding(cause, fingerprint("required", result.status)),)
-                self._results[result.id] = replace(result, status=Status.FAIL, findings=findings)
-            elif result.status is Status.WARN:
-                self._results[result.id] = replace(result, status=Status.FAIL)
-
-    def _hold_to_gaps(self, whole: bool) -> None:
-        today = datetime.now(UTC).date()
-        for check, gaps in self.gaps.items():
-            if result := self._results.get(check):
-                if whole or result.status not in UNPROVEN:
-                    self._results[check] = apply_gaps(result, gaps, today)
-            elif (
-                whole
-                and (self.settings.gated or family(check) in self.families)
-                and check not in self.passed_over
-                and self.selects(check)
-            ):
-                self.cite([GAPS_ARE_CURRENT])
-                self._results[check] = orphan(check, gaps)
-
-    def _attempt(self, step: Callable[[], None]) -> None:
+    def attempt(self, step: Callable[[], object]) -> None:
+        """Do one piece of work. If it cannot be done, that is a problem of the run."""
         try:
             step()
         except WireproofError as error:
             self.problems.append(str(error))
 
-    def carry_out(self, jobs: Iterable["Job"]) -> None:
-        try:
-            for gap in read_gaps(self.settings.gaps) if self.settings.gaps else ():
-                self.gaps[gap.check].append(gap)
-            for job in jobs:
-                self._attempt(partial(job, self))
-        except KeyboardInterrupt:
-            self.problems.append("interrupted; these are the results so far")
-        except WireproofError as error:
-            self.problems.append(str(error))
-        if whole := not self.problems:
-            self.problems += [f"--only {each} matches no check" for each in sorted(self._unmatched)]
-            self._attempt(self._hold_to_required)
-        if self.settings.strict:
-            for result in [r for r in self._results.values() if r.status is Status.WARN]:
-                self._results[result.id] = replace(result, status=Status.FAIL)
-        self._hold_to_gaps(whole)
+    def load_gaps(self) -> None:
+        for gap in read_gaps(self.settings.gaps) if self.settings.gaps else ():
+            self.gaps[gap.check].append(gap)
+
+    def required_ids(self) -> set[str]:
+        return required_ids(self._required, self._requirements, self.settings)
+
+    def settled(self, check_id: str, required: set[str]) -> Result:
+        """The check's result once `require`, --strict and the known gaps have had their say."""
+        result = self._results[check_id]
+        if result.status in UNPROVEN and self.problems:
+            return result
+        if result.requirement in required:
+            result = held_to_pass(result)
+        if self.settings.strict and result.status is Status.WARN:
+            result = replace(result, status=Status.FAIL)
+        if gaps := self.gaps.get(check_id):
+            result = apply_gaps(result, gaps)
+        return result
+
+    def _add_the_missing(self, required: set[str]) -> None:
+        """What should have had a result by now: each selection, required rule and known gap."""
+        self.problems += [f"--only {each} matches no check" for each in sorted(self._unmatched)]
+        seen = self._offered_rules | {result.requirement for result in self._results.values()}
+        for rule in required - seen:
+            if self.selects(check := f"required/{rule}", rule):
+                self.add(Result(check, ENGINE_SUITE, rule, Status.UNTESTED, "no check ran"))
+        for check in self.gaps.keys() - self._results.keys() - self.passed_over:
+            if (self.settings.gated or family(check) in self.families) and self.selects(check):
+                self.cite([GAPS_ARE_CURRENT])
+                self._results[check] = orphan(check, self.gaps.pop(check))
+
+    def settle(self) -> None:
+        required: set[str] = set()
+        if not self.problems:
+            self.attempt(lambda: required.update(self.required_ids()))
+            self._add_the_missing(required)
+        for check, result in self._results.items():
+            if result.status is not Status.PASS or check in self.gaps:
+                self._results[check] = self.settled(check, required)
 
     def report(self, command: str) -> Report:
         settings = self.settings
@@ -212,6 +185,12 @@ def conduct(
     """Carry out the jobs. Ctrl-C and set-up errors become problems, and keep the results so far."""
     started_at, start = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), time.monotonic()
     run = Run(settings, on_result)
-    run.carry_out(jobs)
+    try:
+        run.attempt(run.load_gaps)
+        for job in () if run.problems else jobs:
+            run.attempt(partial(job, run))
+    except KeyboardInterrupt:
+        run.problems.append(INTERRUPTED)
+    run.settle()
     seconds = round(time.monotonic() - start, 3)
     return replace(run.report(command), started_at=started_at, seconds=seconds)

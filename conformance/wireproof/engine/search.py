@@ -24,6 +24,10 @@ Examine: TypeAlias = Callable[[Iterable[Case]], Generator[Breach | None, None, N
 # Shrinking takes about a second a kind. Further kinds are shown by their smallest example.
 _KINDS_SHRUNK = 4
 _CUTS_TRIED = 2000
+# After a new failure, look harder for its rare relatives: a known gap written from this run must
+# name them all, or another seed would find one. A target that fails in many ways is past helping.
+_DIGGING = 5
+_KINDS_WORTH_DIGGING = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +137,8 @@ def search(
     try:
         state.survey(chain(witnesses, cases_of(check, effort)))
         fresh = [breach.kind for breach in state.ranked() if breach.kind not in excused]
+        if isinstance(check, Property) and 0 < len(fresh) <= _KINDS_WORTH_DIGGING:
+            state.survey(cases_of(check, Effort(effort.seed + 1, effort.depth * _DIGGING)))
         for kind in fresh[:_KINDS_SHRUNK]:
             _shrink(state, check, kind, effort)
     except _Fatal:

@@ -1,7 +1,7 @@
 """The options that every kind of run shares, merged from the command line and the configuration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from wireproof.engine.registry import Registry
 from wireproof.engine.suite import Context, Suite
 
 DEFAULT_SEED = 8785
-GAPS_NAME = "wireproof-gaps.json"
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,10 @@ class Settings:
         for name in options.members:
             options.table(name).allow(registry.get(name).option_keys)
         return registry
+
+    def without_gaps(self) -> "Settings":
+        """For a command that judges something other than the target which the gaps describe."""
+        return replace(self, gaps=None)
 
     def context(self, suite: Suite, corpus: Sequence[Path] = ()) -> Context:
         options = self.config.root.table("suite").table(suite.id)
@@ -79,7 +82,7 @@ def make_settings(
         *[("--gaps", gaps), *(("--suite-folder", each) for each in suite_folders)],
     ]
     flags = [word for flag, value in given if value is not None for word in (flag, str(value))]
-    gaps_file = gaps or loaded.folder / table.text("gaps", GAPS_NAME)
+    gaps_file = gaps or loaded.gaps_file
     uses_gaps = not no_gaps and (gaps or "gaps" in table or gaps_file.exists())
     return Settings(
         config=loaded,

@@ -116,6 +116,8 @@ class Suite:
     file_kinds: Callable[[], Sequence[FileKind]] = tuple
     option_keys: tuple[str, ...] = ()
     reads_corpus: bool = False
+    # From check id to requirement, for checks that a job of the suite's own carries out.
+    check_names: Callable[[], Mapping[str, str]] = dict
 
     @cached_property
     def _heading(self) -> Table:

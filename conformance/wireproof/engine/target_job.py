@@ -1,7 +1,7 @@
 """The main job: put the planned checks to a driver, and record what comes of each."""
 
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from wireproof.core.cases import Case
@@ -15,9 +15,10 @@ from wireproof.drivers.protocol import Hello
 from wireproof.engine.judging import Breach, judge
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
-from wireproof.engine.run import Run, matches
+from wireproof.engine.run import Run
 from wireproof.engine.search import Effort, search
-from wireproof.engine.suite import Check, Property, Suite, Sweep, ops_of
+from wireproof.engine.selection import matches
+from wireproof.engine.suite import Check, Suite, ops_of
 from wireproof.engine.target_spec import TargetSpec, choose_target
 from wireproof.engine.user_cases import OWN_CASE
 
@@ -43,10 +44,11 @@ def _result(check: Check, status: Status, note: str = "", *findings: Finding) ->
     return Result(check.id, suite, check.requirement or OWN_CASE.id, status, note, findings)
 
 
-class _Examination:
+class Examination:
     def __init__(self, run: Run, spec: TargetSpec, plan: Plan, driver: Driver) -> None:
         self._run, self._spec, self._plan, self._driver = run, spec, plan, driver
         self._waiting: dict[str, Check] = {}
+        self._sort_out()
 
     def _wanted(self, op: str) -> bool:
         return not self._spec.ops or any(matches(pattern, op) for pattern in self._spec.ops)
@@ -101,7 +103,9 @@ class _Examination:
         del self._waiting[result.id]
         self._run.add(result)
 
-    def _try_cases(self, cases: Sequence[Case]) -> None:
+    def try_cases(self) -> None:
+        """Put all the single cases to the driver, in one pipeline."""
+        cases = [check for check in self._waiting.values() if isinstance(check, Case)]
         comparisons = self._plan.comparisons
         with closing(self._driver.ask(cases)) as replies:
             for case, reply in replies:
@@ -110,7 +114,13 @@ class _Examination:
                 else:
                     self._finish(_result(case, Status.PASS))
 
-    def _search(self, suite: Suite, check: Sweep | Property) -> None:
+    def try_search(self, check_id: str) -> None:
+        """Run one sweep or property, if it is still waiting."""
+        check = self._waiting.get(check_id)
+        if check is None or isinstance(check, Case):
+            return
+        suite = self._run.settings.registry.get(suite_of(check.ops[0]))
+
         def examine(cases: Iterable[Case]) -> Generator[Breach | None, None, None]:
             levelled = (suite.under(check.requirement, case) for case in cases)
             with closing(self._driver.ask(levelled)) as replies:
@@ -124,21 +134,18 @@ class _Examination:
         self._finish(search(suite.id, check, examine, effort, witnesses, excused))
 
     def carry_out(self) -> None:
-        self._sort_out()
         try:
-            self._try_cases([check for check in self._waiting.values() if isinstance(check, Case)])
-            for suite, checks in self._plan.checks.items():
-                for check in checks:
-                    if check.id in self._waiting and not isinstance(check, Case):
-                        self._search(suite, check)
+            self.try_cases()
+            for check_id in list(self._waiting):
+                self.try_search(check_id)
         except SetupError:
             for check in self._waiting.values():
                 self._run.add(_result(check, Status.UNTESTED, "the driver was given up on"))
             raise
 
 
-def _record_conduct(run: Run, conduct: Conduct) -> None:
-    stdout, steady = "driver/stdout-holds-only-replies", "driver/survives-pipelining"
+def record_conduct(run: Run, conduct: Conduct, driver: str = "driver") -> None:
+    stdout, steady = f"{driver}/stdout-holds-only-replies", f"{driver}/survives-pipelining"
     run.passed_over |= {stdout, steady}
     if conduct.strays:
         finding = Finding(
@@ -160,20 +167,28 @@ def introduced(target: Target, hello: Hello) -> Target:
     return replace(target, name=hello.name, version=hello.version, reference=reference)
 
 
-def judge_target(run: Run, spec: TargetSpec) -> None:
-    settings = run.settings
+def prepare(run: Run, spec: TargetSpec) -> Plan:
     run.targets.append(spec.launch([]).target)
     run.ops = spec.ops
     run.require(spec.require)
     run.repeat_with(["run"], spec.repeat_words)
-    plan = make_plan(run, spec)
+    return make_plan(run, spec)
+
+
+@contextmanager
+def examining(run: Run, spec: TargetSpec, plan: Plan) -> Iterator[Examination]:
     launch = spec.launch(plan.involved, plan.own_ops)
-    with closing(start_driver(launch, settings.patience, settings.jobs)) as driver:
+    with closing(start_driver(launch, run.settings.patience, run.settings.jobs)) as driver:
         run.targets[-1] = introduced(launch.target, driver.hello)
         try:
-            _Examination(run, spec, plan, driver).carry_out()
+            yield Examination(run, spec, plan, driver)
         finally:
-            _record_conduct(run, driver.conduct)
+            record_conduct(run, driver.conduct)
+
+
+def judge_target(run: Run, spec: TargetSpec) -> None:
+    with examining(run, spec, prepare(run, spec)) as examination:
+        examination.carry_out()
 
 
 def judge_configured(run: Run) -> None:

@@ -80,3 +80,10 @@ def problem_text(problem: str) -> str:
 
 def verdict_text(report: Report) -> str:
     return f"{_badge(report.verdict)}  {wording.verdict_line(report)}  ({report.seconds:.1f} s)"
+
+
+def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Rows as aligned lines."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -25,7 +25,7 @@ _DECIMALS = st.builds("{}e{}".format, st.integers(-999, 999), st.integers(-12, 2
 
 # Spelt as ranges: the default alphabet has Hypothesis try a codec on every code point, for seconds.
 _BLOCKS = [(0, 0x9F), (0xA0, 0xD7FF), (0xE000, 0x10FFFF)]
-_CHARACTERS = st.one_of(st.characters(min_codepoint=a, max_codepoint=b) for a, b in _BLOCKS)
+_CHARACTERS = st.one_of([st.characters(min_codepoint=a, max_codepoint=b) for a, b in _BLOCKS])
 
 TEXTS = st.text(_CHARACTERS, max_size=8)
 DOUBLES = _DECIMALS | st.floats(allow_nan=False, allow_infinity=False)

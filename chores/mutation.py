@@ -1,0 +1,148 @@
+"""Mechanical changes to Python source, each of which should make a program wrong."""
+
+import ast
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+_SWAPS: dict[type[ast.AST], type[ast.AST]] = {
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+    ast.And: ast.Or,
+    ast.Or: ast.And,
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.FloorDiv,
+    ast.FloorDiv: ast.Mult,
+}
+_OPPOSITE_NAMES = {
+    "any": "all",
+    "all": "any",
+    "min": "max",
+    "max": "min",
+    "fullmatch": "match",
+    "lower": "upper",
+    "upper": "lower",
+    "rstrip": "strip",
+}
+# Types, decorators and the prose of errors are no part of any contract.
+_SKIPPED_FIELDS = {"annotation", "returns", "decorator_list", "bases", "exc", "cause", "msg"}
+_TYPE_MAKERS = {"NewType", "TypeVar", "cast"}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """`route` leads from the module to the node. `id` survives edits elsewhere in the file."""
+
+    id: str
+    file: Path
+    scope: str
+    line: int
+    change: str
+    route: tuple[tuple[str, int | None], ...]
+    replacement: ast.AST
+
+    def tree(self) -> ast.Module:
+        module = ast.parse(self.file.read_bytes())
+        owner: ast.AST = module
+        *path, (field, index) = self.route
+        for name, position in path:
+            owner = getattr(owner, name) if position is None else getattr(owner, name)[position]
+        if index is None:
+            setattr(owner, field, self.replacement)
+        else:
+            getattr(owner, field)[index] = self.replacement
+        return ast.fix_missing_locations(module)
+
+
+def _with(node: ast.AST, **changes: object) -> ast.AST:
+    return type(node)(**{**dict(ast.iter_fields(node)), **changes})
+
+
+def _without(items: list[ast.expr] | list[ast.expr | None], index: int) -> list[ast.expr | None]:
+    return [*items[:index], *items[index + 1 :]]
+
+
+def _replacements(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    match node:
+        case ast.Constant(value=bool(value)):
+            yield f"to {not value}", ast.Constant(not value)
+        case ast.Constant(value=int(value) | float(value)):
+            yield "plus one", ast.Constant(value + 1)
+        case ast.Constant(value=str(value)):
+            yield "with an X", ast.Constant(value + "X")
+        case ast.Compare(ops=ops):
+            for index, op in enumerate(ops):
+                swapped = _SWAPS[type(op)]
+                yield (
+                    f"{index}: {swapped.__name__}",
+                    _with(node, ops=[*ops[:index], swapped(), *ops[index + 1 :]]),
+                )
+        case ast.BoolOp(op=op) | ast.BinOp(op=op) | ast.AugAssign(op=op) if type(op) in _SWAPS:
+            yield f"to {_SWAPS[type(op)].__name__}", _with(node, op=_SWAPS[type(op)]())
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            yield "without not", operand
+        case ast.If() | ast.IfExp():
+            yield "never", _with(node, test=ast.Constant(False))
+        case ast.Raise() | ast.Continue() | ast.Break() | ast.Expr(value=ast.Call()):
+            yield "removed", ast.Pass()
+        case ast.Name(id=name, ctx=ast.Load()) if name in _OPPOSITE_NAMES:
+            yield f"to {_OPPOSITE_NAMES[name]}", _with(node, id=_OPPOSITE_NAMES[name])
+        case ast.Attribute(attr=name) if name in _OPPOSITE_NAMES:
+            yield f"to {_OPPOSITE_NAMES[name]}", _with(node, attr=_OPPOSITE_NAMES[name])
+        case ast.Set(elts=items) | ast.List(elts=items, ctx=ast.Load()) if len(items) > 1:
+            for index, item in enumerate(items):
+                yield f"without {ast.unparse(item)}", _with(node, elts=_without(items, index))
+        case ast.Dict(keys=keys, values=values):
+            for index, key in enumerate(keys):
+                smaller = _with(node, keys=_without(keys, index), values=_without(values, index))
+                yield f"without {ast.unparse(key or values[index])}", smaller
+
+
+def _is_inert(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Constant()) | ast.Assert() | ast.If(test=ast.Name("TYPE_CHECKING")):
+            return True
+        case ast.Assign(targets=[ast.Name("__all__" | "__slots__")]):
+            return True
+        case ast.AnnAssign(annotation=ast.Name("TypeAlias")):
+            return True
+        case ast.Assign(value=ast.Call(func=ast.Name(name))):
+            return name in _TYPE_MAKERS
+        case ast.Subscript(value=ast.Name("Literal")):
+            return True
+    return False
+
+
+def mutants_of(file: Path, module: str) -> Iterator[Mutant]:
+    seen: Counter[str] = Counter()
+
+    def visit(
+        node: ast.AST, scope: str, route: tuple[tuple[str, int | None], ...]
+    ) -> Iterator[Mutant]:
+        if _is_inert(node):
+            return
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            scope = f"{scope}.{node.name}"
+        for how, replacement in _replacements(node):
+            change = f"`{ast.unparse(node).splitlines()[0][:70]}` {how[:60]}"
+            seen[key := f"{scope} {change}"] += 1
+            name = hashlib.sha256(f"{key} {seen[key]}".encode()).hexdigest()[:10]
+            yield Mutant(name, file, scope, getattr(node, "lineno", 0), change, route, replacement)
+        for field, value in ast.iter_fields(node):
+            children = enumerate(value) if isinstance(value, list) else [(None, value)]
+            for index, child in children:
+                if isinstance(child, ast.AST) and field not in _SKIPPED_FIELDS:
+                    yield from visit(child, scope, (*route, (field, index)))
+
+    return visit(ast.parse(file.read_bytes()), module, ())

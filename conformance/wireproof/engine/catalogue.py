@@ -1,0 +1,128 @@
+"""What the suites hold, for people: lists, explanations, and files for other test frameworks."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from wireproof.core.cases import Case, case_to_json, json_lines
+from wireproof.core.errors import InputError, suggestion
+from wireproof.core.files import read_text, write_json, write_text
+from wireproof.core.jsonvalue import show
+from wireproof.core.results import Requirement
+from wireproof.engine.judging import describe
+from wireproof.engine.search import Effort, cases_of
+from wireproof.engine.settings import Settings
+from wireproof.engine.suite import Check, Property, Suite, ops_of
+
+SCHEMAS = Path(__file__).parent.parent / "schemas"
+SUBJECTS = ("suites", "requirements", "ops", "checks", "kinds")
+_CHECKS_NAMED = 10
+
+
+def _checks(settings: Settings, suite: Suite) -> list[Check]:
+    return list(suite.checks(settings.context(suite)))
+
+
+def rows(settings: Settings, suite: Suite, subject: str) -> list[dict[str, str]]:
+    """One row for each of the suite's `subject`; the first column is its id."""
+    match subject:
+        case "suites":
+            sizes = f"{len(suite.requirements)} requirements, {len(suite.ops)} ops"
+            return [{"id": suite.id, "size": sizes, "title": suite.title}]
+        case "requirements":
+            return [
+                {"id": r.id, "level": r.level, "provenance": r.provenance, "statement": r.statement}
+                for r in suite.requirements.values()
+            ]
+        case "ops":
+            return [
+                {
+                    "id": op.name,
+                    "need": "required" if op.required else "optional",
+                    "summary": op.summary,
+                }
+                for op in suite.ops.values()
+            ]
+        case "checks":
+            return [{"id": c.id, "requirement": c.requirement} for c in _checks(settings, suite)]
+    return [{"id": kind.name, "summary": kind.summary} for kind in suite.file_kinds()]
+
+
+def _about_requirement(rule: Requirement) -> Iterator[tuple[str, str]]:
+    yield "rule", f"{rule.id} ({rule.level}, {rule.provenance})"
+    yield "", rule.statement
+    yield "source", rule.source
+    yield "a breach", "fails the run" if rule.binding else "only warns, unless --strict is given"
+    yield "unchecked", rule.unchecked
+
+
+def _about_check(check: Check) -> Iterator[tuple[str, str]]:
+    yield "op", ", ".join(ops_of(check))
+    if isinstance(check, Case):
+        yield "arguments", show(check.args)
+        yield "expected", " or ".join(map(describe, check.allowed))
+        yield "only warns", " or ".join(map(describe, check.tolerated))
+    elif isinstance(check, Property):
+        yield "inputs", f"{check.examples} generated examples, times --depth"
+    else:
+        yield "inputs", check.note or "enumerated"
+
+
+def _named(checks: Sequence[Check]) -> Iterator[tuple[str, str]]:
+    for index, check in enumerate(checks[:_CHECKS_NAMED]):
+        yield "" if index else "checks", check.id
+    if len(checks) > _CHECKS_NAMED:
+        yield "", f"and {len(checks) - _CHECKS_NAMED} more"
+
+
+def explain(settings: Settings, name: str) -> list[tuple[str, str]]:
+    """Labelled lines about a requirement, a check or an op."""
+    known: list[str] = []
+    for suite in sorted(settings.registry, key=lambda suite: not name.startswith(suite.id)):
+        checks = _checks(settings, suite)
+        if rule := suite.requirements.get(suite.check_names().get(name, name)):
+            return [
+                *_about_requirement(rule),
+                *_named([c for c in checks if c.requirement == rule.id]),
+            ]
+        if op := suite.ops.get(name):
+            need = "required" if op.required else "optional"
+            using = [check for check in checks if name in ops_of(check)]
+            return [("op", f"{name} ({need})"), ("", op.summary), *_named(using)]
+        for check in checks:
+            if check.id == name:
+                return [
+                    *_about_requirement(suite.requirements[check.requirement]),
+                    *_about_check(check),
+                ]
+        known += [*suite.requirements, *suite.ops, *suite.check_names(), *(c.id for c in checks)]
+    raise InputError(name, f"no requirement, check or op has this id{suggestion(name, known)}")
+
+
+def _frozen(settings: Settings, suite: Suite, check: Check) -> Iterator[Case]:
+    if isinstance(check, Case):
+        yield check
+        return
+    for number, case in enumerate(cases_of(check, Effort(settings.seed, settings.depth)), 1):
+        yield replace(suite.under(check.requirement, case), id=f"{check.id}/{number}")
+
+
+def export(
+    settings: Settings, suites: Sequence[Suite], folder: Path, generated: bool
+) -> Counter[str]:
+    """Write each suite's cases, rules and schemas. Gives the number of cases in each case file."""
+    written: Counter[str] = Counter()
+    schemas = {Path("schemas", file.name): file for file in SCHEMAS.glob("*.json")}
+    for suite in suites:
+        checks = [c for c in _checks(settings, suite) if generated or isinstance(c, Case)]
+        if cases := [case for check in checks for case in _frozen(settings, suite, check)]:
+            write_text(folder / f"{suite.id}.jsonl", json_lines(map(case_to_json, cases)))
+            written[f"{suite.id}.jsonl"] = len(cases)
+        write_json(
+            folder / f"{suite.id}.requirements.json", list(map(asdict, suite.requirements.values()))
+        )
+        schemas |= {Path("schemas", suite.id, f.name): f for f in suite.data.glob("schemas/*.json")}
+    for name, file in schemas.items():
+        write_text(folder / name, read_text(file))
+    return written

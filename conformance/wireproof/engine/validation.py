@@ -1,0 +1,80 @@
+"""Judges files that users already have, by the file kinds that the suites declare."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from wireproof.core.errors import InputError, suggestion
+from wireproof.core.files import read_json, read_lines
+from wireproof.core.jsonvalue import Json, JsonError, parse_json
+from wireproof.core.report import Target
+from wireproof.core.text import command_line
+from wireproof.engine.registry import Registry
+from wireproof.engine.run import Run
+from wireproof.engine.suite import FileKind, Suite
+from wireproof.engine.tally import Tally
+
+# A log may open with a few damaged lines, and is still recognised by the first whole one.
+_LINES_SNIFFED = 20
+
+
+def file_kinds(registry: Registry, suites: Sequence[str] = ()) -> dict[str, tuple[Suite, FileKind]]:
+    chosen = registry.chosen(suites)
+    return {kind.name: (suite, kind) for suite in chosen for kind in suite.file_kinds()}
+
+
+def _first_record(path: Path) -> Json:
+    if path.is_dir():
+        return None
+    for index, (_, line) in zip(range(_LINES_SNIFFED), read_lines(path), strict=False):
+        with suppress(JsonError):
+            return parse_json(line)
+        if index == 0 and path.suffix.lower() == ".json":
+            return read_json(path)
+    return None
+
+
+def _recognise(path: Path, kinds: dict[str, tuple[Suite, FileKind]]) -> str:
+    record = _first_record(path)
+    fitting = [name for name, (_, kind) in kinds.items() if kind.matches(path, record)]
+    if len(fitting) != 1:
+        choices = ", ".join(fitting or kinds)
+        raise InputError(path, f"cannot tell what this is; give --kind, one of: {choices}")
+    return fitting[0]
+
+
+def _check_id(path: Path, requirement: str) -> str:
+    return f"{path.as_posix()}/{requirement}"
+
+
+def validate_files(run: Run, paths: Sequence[Path], kind: str, suites: Sequence[str]) -> None:
+    """A file that cannot be judged is a problem of the run; the others are still judged."""
+    run.targets.append(Target("file", command_line(map(str, paths))))
+    kinds = file_kinds(run.settings.registry, suites)
+    if kind and kind.lower() not in kinds:
+        raise InputError("--kind", f"unknown kind {kind!r}{suggestion(kind, kinds)}")
+    used: set[Suite] = set()
+    for path in dict.fromkeys(paths):
+        try:
+            suite, found = kinds[kind.lower() or _recognise(path, kinds)]
+            if suite not in used:
+                used.add(suite)
+                run.use(suite)
+            _judge_file(run, path, suite, found)
+        except InputError as error:
+            run.problems.append(str(error))
+
+
+def _judge_file(run: Run, path: Path, suite: Suite, kind: FileKind) -> None:
+    tally = Tally(suite.id, suite.requirements)
+    run.repeat_with(["validate", "--kind", kind.name], [str(path)])
+    try:
+        kind.judge(path, run.settings.context(suite), tally)
+    finally:
+        results = list(tally.results(partial(_check_id, path)))
+        for result in results:
+            if run.selects(result.id, result.requirement):
+                run.add(result)
+    if not results:
+        raise InputError(path, f"holds nothing to judge as {kind.name}")

@@ -1,0 +1,1 @@
+"""Decisions about commits: the gate, comparison with a base, known gaps and shards."""

@@ -1,0 +1,1 @@
+"""First steps with a new target: `init` and `doctor`."""
