@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from wireproof.cli import options
+from wireproof.cli.session import say
+from wireproof.core.output import DEFAULT_FOLDER, write_output
+from wireproof.core.report_file import load_report, report_path
+from wireproof.core.text import printable
+from wireproof.writers import terminal
+from wireproof.writers.formats import FORMATS
+from wireproof.writers.renditions import renditions
+
+
+@click.command()
+@click.argument("paths", type=options.PATH, nargs=-1, metavar="[REPORT]...")
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    default=["html"],
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    help="Write this format; may be repeated. The default is html.",
+)
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="Write here, not beside the report; - prints."
+)
+def command(paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None) -> int:
+    """Render saved reports as HTML, Markdown, JUnit XML or a badge.
+
+    REPORT is a report.json or its folder; the default is wireproof-out. Several reports are shown
+    side by side, or as a trend if they judge one target at several commits (give the oldest first).
+    This command judges nothing: it exits 0 whatever the verdicts are.
+    """
+    reports = [load_report(path) for path in paths or [DEFAULT_FOLDER]]
+    texts = renditions(reports, formats)
+    if out == Path("-"):
+        if len(texts) > 1:
+            raise click.UsageError("--out - prints one format.")
+        click.echo("".join(texts.values()).encode(), nl=False)
+        return 0
+    folder = out or (report_path(paths[0]).parent if len(paths) == 1 else DEFAULT_FOLDER)
+    written = [write_output(folder, name, text) for name, text in texts.items()]
+    say([printable(f"Wrote {', '.join(map(str, written))}"), *map(terminal.verdict_text, reports)])
+    return 0

@@ -1,0 +1,71 @@
+"""One self-contained page, for one report or for several.
+
+The template draws whatever grows with the contract: verdict, suites, parity and requirements.
+Results grow with the run, so they travel as JSON, and the script draws only those in view.
+Text is made printable here, escaped by the template, and only ever set as text by the script;
+a content security policy then lets nothing run but that script, and nothing load at all.
+"""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from wireproof.core.jsonvalue import dump_json
+from wireproof.core.report import Report
+from wireproof.core.text import counted, printable
+from wireproof.writers import parity_rows, wording
+from wireproof.writers.html import charts, view
+from wireproof.writers.html.result_data import result_data
+from wireproof.writers.lineup import Lineup, names, standing
+
+
+def _asset(*file_names: str) -> Markup:
+    return Markup("\n".join(files(__name__).joinpath(n).read_text("utf-8") for n in file_names))
+
+
+def _policy_hash(source: str) -> Markup:
+    return Markup(f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'")
+
+
+def _shown(value: object) -> object:
+    return value if isinstance(value, Markup) else printable(str(value))
+
+
+def render_several(reports: Sequence[Report]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        charts=charts,
+        counted=counted,
+        names=names,
+        parity=parity_rows,
+        standing=standing,
+        view=view,
+        wording=wording,
+    )
+    lineup = Lineup(reports)
+    style, script = _asset("page.css"), _asset("difference.js", "result.js", "explorer.js")
+    return environment.get_template("page.html").render(
+        lineup=lineup,
+        reports=reports,
+        style=style,
+        script=script,
+        style_hash=_policy_hash(style),
+        script_hash=_policy_hash(script),
+        # With no `<` in it, no text can end the element that holds it.
+        data=Markup(dump_json(result_data(lineup)).replace("<", "\\u003c")),
+    )
+
+
+def render(report: Report) -> str:
+    return render_several([report])

@@ -1,0 +1,172 @@
+"""Markdown for a pull-request comment or a step summary.
+
+Every list has a budget in characters and says what it left out. The budgets add up to less than a
+comment may hold, so no run can push its own verdict or caveats off the page.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from wireproof.core.report import Report, Verdict
+from wireproof.core.results import Result, Status
+from wireproof.core.text import counted
+from wireproof.writers import terminal, wording
+from wireproof.writers.lineup import Lineup, names
+from wireproof.writers.markdown_text import block, code, prose, table_row
+from wireproof.writers.parity_rows import LEGEND, PROOFS, ParityRow, parity_line, parity_rows
+
+_Item = TypeVar("_Item")
+
+# A GitHub comment holds 65,536 characters.
+_LIST_BUDGET = 4_000
+_FAILURE_BUDGET = 18_000
+_PARITY_BUDGET = 9_000
+_OVERVIEW_BUDGET = 18_000
+_BLOCK_CHARACTERS = 2_500
+_PROBLEM_CHARACTERS = 900
+_FAILURES_OPEN = 3
+_MARKS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCONCLUSIVE: "⚠️"}
+
+
+def _fitted(items: Sequence[_Item], show: Callable[[_Item], str], budget: int) -> Iterator[str]:
+    for shown, item in enumerate(items):
+        text = show(item)
+        if (budget := budget - len(text) - 2) < 0:
+            yield f"\n…and {len(items) - shown:,} more in `report.json`."
+            return
+        yield text
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]], budget: int = _LIST_BUDGET) -> str:
+    lines = _fitted(list(rows), table_row, budget)
+    return "\n".join([table_row(head), table_row(["---"] * len(head)), *lines])
+
+
+def _folded(summary: str, parts: Iterable[str]) -> str:
+    """`summary` is raw HTML, so it never holds a target's text."""
+    return "\n\n".join([f"<details><summary>{summary}</summary>", *parts, "</details>"])
+
+
+def _verdict(report: Report) -> str:
+    return f"{_MARKS[report.verdict]} {report.verdict.upper()}"
+
+
+def _problem(text: str) -> str:
+    return f"**Problem**\n\n{block(text.splitlines(), _PROBLEM_CHARACTERS)}"
+
+
+def _caveat(text: str) -> str:
+    return f"> **Note:** {prose(text)}"
+
+
+def _result(report: Report, result: Result) -> str:
+    rule = report.requirements.get(result.requirement)
+    head = f"**{result.status.upper()}** {code(result.id)}"
+    if rule:
+        head += f" ({rule.level}, {rule.provenance})\\\n{prose(rule.statement) or code(rule.id)}"
+    # The command stands apart, so that it can be copied, and a long trace cannot cut it off.
+    _, *rows = terminal.result_lines(replace(result, repeat=""), None)
+    blocks = [[row.removeprefix("  ") for row in rows], [result.repeat]]
+    return "\n\n".join([head, *(block(each, _BLOCK_CHARACTERS) for each in blocks if any(each))])
+
+
+def _suites(report: Report) -> str:
+    shown = [status for status in Status if report.counts[status]]
+    rows = (
+        [code(name), *(f"{counts[status]:,}" if counts[status] else "" for status in shown)]
+        for name, counts in wording.counts_by_suite(report).items()
+    )
+    return _table(["Suite", *shown], rows)
+
+
+def _failures(report: Report) -> Iterator[str]:
+    failures = wording.failures(report)
+    rules = Counter(result.requirement for result in failures)
+    yield f"### {counted(len(failures), 'failure')} of {counted(len(rules), 'rule')}"
+    if len(failures) > _FAILURES_OPEN:
+        statements = {name: rule.statement for name, rule in report.requirements.items()}
+        rows = (
+            [code(name), prose(statements.get(name, "")), f"{count:,}"]
+            for name, count in rules.most_common()
+        )
+        yield _table(["Rule", "Statement", "Failing"], rows)
+    shown = list(_fitted(failures, lambda result: _result(report, result), _FAILURE_BUDGET))
+    yield from shown[:_FAILURES_OPEN]
+    if rest := shown[_FAILURES_OPEN:]:
+        yield _folded(counted(len(failures) - _FAILURES_OPEN, "more failure"), rest)
+
+
+def _parity_cells(row: ParityRow) -> list[str]:
+    proofs = [proof.mark for proof in row.proofs]
+    return [code(row.method), *proofs, row.status, prose("; ".join(row.reasons))]
+
+
+def _parity(report: Report) -> str:
+    rows = sorted(parity_rows(report), key=lambda row: (row.verified, row.urgency))
+    head = ["Method", *PROOFS.values(), "Status", "Why"]
+    table = _table(head, map(_parity_cells, rows), _PARITY_BUDGET)
+    legend = "; ".join(map(" ".join, LEGEND.values()))
+    return _folded(f"Parity: {parity_line(rows)}", [table, legend])
+
+
+def _lesser_results(report: Report) -> Iterator[str]:
+    if warnings := wording.broadest_first(r for r in report.results if r.status is Status.WARN):
+        shown = _fitted(warnings, lambda result: _result(report, result), _LIST_BUDGET)
+        yield _folded(counted(len(warnings), "warning"), shown)
+    if gaps := [[code(r.id), prose(r.note)] for r in report.results if r.status is Status.GAP]:
+        yield _folded(counted(len(gaps), "known gap"), [_table(["Check", "Reason"], gaps)])
+    if rules := [[code(rule.id), prose(rule.statement)] for rule in report.unproven]:
+        summary = f"{counted(len(rules), 'must rule')} unproven"
+        yield _folded(summary, [_table(["Rule", "Statement"], rules)])
+
+
+def _parts(report: Report) -> Iterator[str]:
+    yield f"## {_verdict(report)}: Wireproof on {code(names(report))}"
+    yield f"**{wording.verdict_line(report)}**, {prose(wording.commit_line(report))}"
+    yield from _fitted(report.problems, _problem, _LIST_BUDGET)
+    yield from _fitted(list(wording.caveats(report)), _caveat, _LIST_BUDGET)
+    if report.results:
+        yield _suites(report)
+    if report.verdict is Verdict.FAIL:
+        yield from _failures(report)
+    if report.parity is not None:
+        yield _parity(report)
+    yield from _lesser_results(report)
+    made_by = code(f"wireproof {report.command}".strip())
+    digest = code(report.suite_digest[:12]) or "unknown"
+    yield f"Made by {made_by} in {report.seconds:.1f} s; seed {report.seed}, suite digest {digest}."
+
+
+def render(report: Report) -> str:
+    return "\n\n".join(_parts(report)) + "\n"
+
+
+def render_several(reports: Sequence[Report]) -> str:
+    lineup = Lineup(reports)
+    columns = list(zip(map(code, lineup.labels), reports, lineup.steps, strict=True))
+    head = ["Commit", "Change"] if lineup.is_trend else ["Target", "Commit"]
+    rows = (
+        [
+            label,
+            step if lineup.is_trend else prose(wording.commit_line(report)),
+            _verdict(report) + " (uncommitted)" * (lineup.is_trend and report.subject.dirty),
+            " ".join(map(code, wording.counts_by_suite(report))),
+            wording.verdict_line(report),
+        ]
+        for label, report, step in columns
+    )
+    problems = [f"{label}: {_problem(t)}" for label, each, _ in columns for t in each.problems]
+    caveats = [
+        *map(_caveat, lineup.caveats),
+        *(f"> {label}: {prose(t)}" for label, each, _ in columns for t in wording.caveats(each)),
+    ]
+    subject = f" on {code(names(reports[-1]))}" if lineup.is_trend else ""
+    parts = [
+        f"## Wireproof{subject}: {counted(len(reports), 'report')}",
+        _table([*head, "Verdict", "Suites", "Results"], rows, _OVERVIEW_BUDGET),
+        *_fitted(problems, str, _OVERVIEW_BUDGET),
+        *_fitted(caveats, str, _OVERVIEW_BUDGET),
+    ]
+    return "\n\n".join(parts) + "\n"
