@@ -1,0 +1,135 @@
+"""Where an answer is compared more loosely, or more strictly, than as plain JSON."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from wireproof.core.difference import Difference, first_difference, pointer_step, same_json
+from wireproof.core.jsonvalue import Json, show
+from wireproof.engine.suite import Comparison
+
+PLANS_ONLY = "cao.plans-only"
+TOP_ROWS = "cao.top-rows"
+IDENTITY = {
+    "cao.identity.list": ("sameList", "steadyList"),
+    "cao.identity.nodes": ("newNodes",),
+    "cao.identity.sharing": ("deltaInTree", "entriesAreInputs", "mutated"),
+}
+
+
+def _first(differences: Iterable[Difference | None]) -> Difference | None:
+    return next(filter(None, differences), None)
+
+
+def _of_kind(difference: Difference | None, kind: str) -> Difference | None:
+    return difference and replace(difference, kind=kind)
+
+
+def _tree(expected: Json, got: Json, pointer: str = "") -> Difference | None:
+    """One misplaced row shifts all that follow it, so every fault of shape is of one kind."""
+    difference = first_difference(expected, got, pointer)
+    mark = difference.pointer.rpartition("/")[2] if difference else ""
+    return _of_kind(difference, mark if mark in ("elapsedMs", "unanswered") else "rows")
+
+
+def _any_order(expected: Json, got: Json, pointer: str = "") -> Difference | None:
+    if not isinstance(got, list):
+        return first_difference(expected, got, pointer)
+    if same_json(expected, got):
+        return None
+    unmatched = dict(enumerate(got))
+    for item in expected:
+        index = next((at for at, other in unmatched.items() if same_json(item, other)), None)
+        if index is None:
+            return Difference(pointer, f"lacks {show(item, 200)}", "an item is missing")
+        del unmatched[index]
+    return _first(
+        Difference(f"{pointer}/{index}", f"not expected: {show(item, 200)}", "an item is extra")
+        for index, item in unmatched.items()
+    )
+
+
+def _member(
+    name: str, compare: Callable[[Json, Json, str], Difference | None], expected: Json, got: Json
+) -> Iterator[Difference | None]:
+    for index, (wanted, found) in enumerate(zip(expected, got, strict=True)):
+        if name in wanted:
+            yield compare(wanted[name], found[name], f"/{index}/{name}")
+
+
+def _plans(_: list[Json], expected: Json, got: Json) -> Difference | None:
+    return _first(_member("plan", _tree, expected, got))
+
+
+def _steps(args: list[Json], expected: Json, got: Json) -> Difference | None:
+    if [sorted(step) for step in expected] != [sorted(step) for step in got]:
+        return first_difference(expected, got)
+    # A wrong tree makes its deltas wrong too, so it is named first.
+    return (
+        _plans(args, expected, got)
+        or _of_kind(_first(_member("added", first_difference, expected, got)), "added")
+        or _of_kind(_first(_member("changed", _any_order, expected, got)), "changed")
+    )
+
+
+def _top_rows(args: list[Json], expected: Json, got: Json) -> Difference | None:
+    """Below a cycle the tree is unspecified, so only the entries at the top are compared."""
+
+    def rows(wanted: Json, found: Json, pointer: str) -> Difference | None:
+        if not isinstance(found, list):
+            return first_difference(wanted, found, pointer)
+        bare = ([{"entry": node["entry"]} for node in plan] for plan in (wanted, found))
+        return _tree(next(bare), next(bare), pointer)
+
+    return (
+        rows(expected, got, "") if len(args) == 1 else _first(_member("plan", rows, expected, got))
+    )
+
+
+def _identity(names: Iterable[str], _: list[Json], expected: Json, got: Json) -> Difference | None:
+    """A member that the expected step leaves out may be anything."""
+    return _first(
+        _of_kind(_first(_member(name, first_difference, expected, got)), name) for name in names
+    )
+
+
+def _stamped(args: list[Json], expected: Json, got: Json) -> Difference | None:
+    if difference := first_difference(expected, got):
+        return difference
+    # JavaScript moves keys that look like array indexes to the front.
+    wanted = ["protocol", *(key for key in args[0] if key != "protocol" and not key.isdigit())]
+    found = [key for key in got if not key.isdigit()]
+    if found[0] != "protocol":
+        return Difference("/protocol", f"is not the first key; {show(found[0])} is", "protocol")
+    return _first(
+        Difference(pointer_step(key), f"expected the keys in the order {show(wanted)}", "order")
+        for key, other in zip(wanted, found, strict=True)
+        if key != other
+    )
+
+
+def _holds(_: list[Json], expected: Json, got: Json) -> Difference | None:
+    """A reader may add members, such as defaults, at any depth."""
+
+    def trimmed(wanted: Json, found: Json) -> Json:
+        if isinstance(wanted, dict) and isinstance(found, dict):
+            return {key: trimmed(wanted[key], found[key]) for key in wanted if key in found}
+        if isinstance(wanted, list) and isinstance(found, list) and len(wanted) == len(found):
+            return list(map(trimmed, wanted, found))
+        return found
+
+    return first_difference(expected, trimmed(expected, got))
+
+
+COMPARISONS: dict[str, Comparison] = {
+    "cao.planTranscript": lambda _, expected, got: _tree(expected, got),
+    "cao.createTranscriptPlan": _steps,
+    "cao.observePlanIdentity": partial(_identity, sum(IDENTITY.values(), ())),
+    "cao.stamp": _stamped,
+    "cao.enabledFeatures": lambda _, expected, got: _any_order(expected, got),
+    "cao.readDocument": _holds,
+    "cao.admitRequest": _holds,
+    PLANS_ONLY: _plans,
+    TOP_ROWS: _top_rows,
+    **{name: partial(_identity, members) for name, members in IDENTITY.items()},
+}
