@@ -1,0 +1,28 @@
+"""KAIROS Hive envelopes."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from wireproof.engine.suite import Check, Context, FileKind, Suite
+from wireproof.suites import GOLDEN
+from wireproof.suites.hive.comparisons import COMPARISONS
+from wireproof.suites.hive.log import ENVELOPE_LOG
+from wireproof.suites.hive.properties import generated_checks
+
+
+def _checks(_: Context) -> Iterable[Check]:
+    return generated_checks(SUITE)
+
+
+def _file_kinds() -> Sequence[FileKind]:
+    return [ENVELOPE_LOG]
+
+
+SUITE: Suite = Suite(
+    data=GOLDEN / "hive",
+    code=Path(__file__).parent,
+    reference="wireproof_reference.hive",
+    comparisons=COMPARISONS,
+    extra_checks=_checks,
+    file_kinds=_file_kinds,
+)
