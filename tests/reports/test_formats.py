@@ -93,6 +93,7 @@ def test_junit_maps_each_status_and_adds_up():
         (made.passing(selection=Selection(ops=("mail.sort",))), "2 passing, some ops"),
         (made.passing(subject=Subject(made.SHA, True)), "2 passing, uncommitted"),
         (made.report(made.result("mail/sorts", "gap")), "0 passing, 1 known gap"),
+        (made.passing(parity=made.parity()), "2 passing, 2 parity gaps"),
     ],
 )
 def test_the_badge_is_green_only_for_a_plain_pass(report, message):
@@ -110,6 +111,12 @@ def test_markdown_leads_with_the_verdict_and_shows_each_failure():
     assert "| `cron/list` | ✓ | ✓ | ✗ | gap | the default differs |" in text
     for summary in ("1 of 4 methods verified", "1 warning", "1 known gap", "1 must rule unproven"):
         assert re.search(f"<summary>.*{summary}", text)
+
+
+def test_markdown_keeps_both_ends_of_a_long_problem():
+    problem = "the build failed\n" + "compiling\n" * 2_000 + "error: no such module"
+    text = markdown.render(made.report(problems=(problem,)))
+    assert "the build failed" in text and "error: no such module" in text
 
 
 @pytest.mark.parametrize("filler", ["word ", "🚀" * 9, "`|\x00 "])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import FormatError, VerificationError
-from securesystemslib.signer import Key, Signer
+from securesystemslib.signer import Key, Signer  # type: ignore[attr-defined]
 
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json

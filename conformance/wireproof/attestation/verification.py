@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from securesystemslib.signer import Key
+from securesystemslib.signer import Key  # type: ignore[attr-defined]
 
 from wireproof.attestation.envelope import unseal
 from wireproof.attestation.statement import SavedReport, objections, read_claim

@@ -8,6 +8,7 @@ from wireproof.core.results import FAILING, Status
 from wireproof.core.text import counted, printable
 from wireproof.writers import wording
 from wireproof.writers.lineup import names
+from wireproof.writers.parity_rows import parity_rows
 
 _LABEL = "wireproof"
 _GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#cf222e", "#9a6700", "#6e7781", "#0969da"
@@ -19,6 +20,7 @@ _TOOLTIP_CHARACTERS = 300
 
 def _message(report: Report) -> tuple[str, str]:
     counts, selection = report.counts, report.selection
+    parity_gaps = sum(row.status == "gap" for row in parity_rows(report))
     doubts = {
         "reference only": report.judged_reference,
         "partial run": selection.only or selection.shard,
@@ -27,6 +29,7 @@ def _message(report: Report) -> tuple[str, str]:
     }
     shortfalls = {
         counted(counts[Status.GAP], "known gap"): counts[Status.GAP],
+        counted(parity_gaps, "parity gap"): parity_gaps,
         counted(counts[Status.WARN], "warning"): counts[Status.WARN],
         f"{len(report.unproven):,} unproven": report.unproven,
         "some ops": selection.ops,
@@ -59,8 +62,10 @@ def render(report: Report) -> str:
 <svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" \
 aria-label="{_LABEL}: {message}">
   <title>{tooltip}</title>
-  <clipPath id="round"><rect width="{left + right}" height="20" rx="3"/></clipPath>
-  <g clip-path="url(#round)">
+  <clipPath id="round-{left + right}">
+    <rect width="{left + right}" height="20" rx="3"/>
+  </clipPath>
+  <g clip-path="url(#round-{left + right})">
     <rect width="{left}" height="20" fill="#40464e"/>
     <rect x="{left}" width="{right}" height="20" fill="{colour}"/>
   </g>

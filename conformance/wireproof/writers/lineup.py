@@ -41,7 +41,7 @@ def _move(old: Status | None, new: Status | None) -> str:
 
 
 def _step(pairs: Iterable[tuple[Result | None, Result | None]]) -> str:
-    statuses = ((old and old.status, new and new.status) for old, new in pairs)
+    statuses = ((old.status if old else None, new.status if new else None) for old, new in pairs)
     moves = Counter(_move(old, new) for old, new in statuses if old != new)
     return ", ".join(f"{moves[move]:,} {move}" for move in _MOVES if moves[move]) or "no change"
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from wireproof.core.report import Report, Verdict
 from wireproof.core.results import Result, Status
-from wireproof.core.text import counted
+from wireproof.core.text import counted, printable
 from wireproof.writers import terminal, wording
 from wireproof.writers.lineup import Lineup, names
 from wireproof.writers.markdown_text import block, code, prose, table_row
@@ -25,7 +25,7 @@ _FAILURE_BUDGET = 18_000
 _PARITY_BUDGET = 9_000
 _OVERVIEW_BUDGET = 18_000
 _BLOCK_CHARACTERS = 2_500
-_PROBLEM_CHARACTERS = 900
+_PROBLEM_START, _PROBLEM_END = 300, 900
 _FAILURES_OPEN = 3
 _MARKS = {Verdict.PASS: "✅", Verdict.FAIL: "❌", Verdict.INCONCLUSIVE: "⚠️"}
 
@@ -54,7 +54,11 @@ def _verdict(report: Report) -> str:
 
 
 def _problem(text: str) -> str:
-    return f"**Problem**\n\n{block(text.splitlines(), _PROBLEM_CHARACTERS)}"
+    """A failed build says what failed at its start, and why at its end."""
+    spelt = "\n".join(map(printable, text.split("\n")))
+    if len(spelt) > _PROBLEM_START + _PROBLEM_END:
+        spelt = f"{spelt[:_PROBLEM_START]}\n…\n{spelt[-_PROBLEM_END:]}"
+    return f"**Problem**\n\n{block(spelt.splitlines(), _BLOCK_CHARACTERS)}"
 
 
 def _caveat(text: str) -> str:
