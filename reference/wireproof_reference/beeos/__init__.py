@@ -22,6 +22,7 @@ from wireproof_reference.beeos.envelope import (
     message_to_json,
     parse_message,
     read_message,
+    validate_message,
 )
 from wireproof_reference.beeos.errors import ErrorCode, RpcError, ShapeError
 from wireproof_reference.beeos.factories import (
@@ -86,6 +87,7 @@ __all__ = [
     "parse_message",
     "read_message",
     "validate_content_block",
+    "validate_message",
     "validate_params",
     "validate_result",
     "validate_session_update",

@@ -31,9 +31,9 @@ class Method:
     result: Members
 
 
-def _overlay(below: Any, above: Any) -> Any:
+def overlay(below: Any, above: Any) -> Any:
     if isinstance(below, Mapping):
-        return {**below, **{key: _overlay(below.get(key), above[key]) for key in above}}
+        return {**below, **{key: overlay(below.get(key), above[key]) for key in above}}
     return above
 
 
@@ -41,7 +41,7 @@ class Contract:
     """A name that an open list lacks is unverified: it is let through, and nothing is checked."""
 
     def __init__(self, *layers: Facts) -> None:
-        self.facts: Facts = reduce(_overlay, layers)
+        self.facts: Facts = reduce(overlay, layers)
         common = self.facts["shapes"]["EveryUpdate"]
         self.variants: Mapping[str, Members] = {
             name: common | members for name, members in self._known("variants").items()
@@ -71,7 +71,7 @@ class Contract:
     def _named(self, name: str) -> Check:
         kind, _, barred = name.partition(" but ")
         if kind == "block":
-            return partial(self._check_block, barred.split(","))
+            return partial(self._check_block, barred.split())
         if name == "update":
             return partial(self.validate_session_update, side="server")
         if name in self.facts["lists"]:

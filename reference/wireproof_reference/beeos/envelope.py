@@ -97,5 +97,10 @@ def message_to_json(message: Message) -> JsonObject:
     return {"jsonrpc": "2.0"} | {k: v for k, v in members if k != "params" or v is not None}
 
 
+def validate_message(value: Any) -> JsonObject:
+    read_message(value)
+    return dict(value)
+
+
 def format_message(message: Message) -> str:
     return json.dumps(message_to_json(message), allow_nan=False)

@@ -132,12 +132,13 @@ def object_of(members: Members, named: Callable[[str], Check], null_is_absent: b
     def check(value: Any) -> None:
         PRIMITIVES["object"](value)
         for key, member, check_member in rows:
-            if key not in value:
-                if member.is_needed(value):
+            needed = member.is_needed(value)
+            if key not in value or (null_is_absent and value[key] is None and not needed):
+                if needed:
                     raise ShapeError("is missing", key)
-            elif member.relation == "only if" and not member.is_needed(value):
-                raise ShapeError(f"must be absent unless {member.other} is {member.equals}", key)
-            elif not null_is_absent or value[key] is not None or member.is_needed(value):
+            elif needed or not member.equals:
                 check_at(key, check_member, value[key])
+            elif member.relation == "only if":
+                raise ShapeError(f"must be absent unless {member.other} is {member.equals}", key)
 
     return check
