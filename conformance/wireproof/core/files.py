@@ -13,6 +13,8 @@ from wireproof.core import limits
 from wireproof.core.errors import InputError
 from wireproof.core.jsonvalue import Json, JsonError, parse_json
 
+_CHUNK = 2**20
+
 
 @contextmanager
 def _opened(path: Path) -> Iterator[TextIO]:
@@ -28,14 +30,19 @@ def _opened(path: Path) -> Iterator[TextIO]:
 
 def read_text(path: Path) -> str:
     with _opened(path) as stream:
-        if os.fstat(stream.fileno()).st_size > limits.DOCUMENT_BYTES:
-            raise InputError(path, f"larger than the limit of {limits.DOCUMENT_BYTES >> 20} MiB")
-        return stream.read(limits.DOCUMENT_BYTES)
+        # A pipe has no size to ask for, so what was read is counted too.
+        size, chunks = os.fstat(stream.fileno()).st_size, []
+        while size <= limits.DOCUMENT_BYTES and (chunk := stream.read(_CHUNK)):
+            chunks.append(chunk)
+            size = max(size, (len(chunks) - 1) * _CHUNK + len(chunk))
+    if size > limits.DOCUMENT_BYTES:
+        raise InputError(path, f"larger than the limit of {limits.DOCUMENT_BYTES >> 20} MiB")
+    return "".join(chunks)
 
 
-def read_json(path: Path) -> Json:
+def read_json(path: Path, nesting: int = limits.NESTING) -> Json:
     try:
-        return parse_json(read_text(path))
+        return parse_json(read_text(path), nesting)
     except JsonError as error:
         raise InputError(f"{path}:{error.line}" if error.line else path, str(error)) from None
 

@@ -46,7 +46,7 @@ dump_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circu
 """One line of ASCII, so that a lone surrogate survives any pipe or file."""
 
 
-def parse_json(text: str) -> Json:
+def parse_json(text: str, nesting: int = limits.NESTING) -> Json:
     """Parse one value, refusing NaN, overflow, a repeated key and nesting past the limit."""
     try:
         value = _decode(text)
@@ -58,16 +58,16 @@ def parse_json(text: str) -> Json:
         raise JsonError(_TOO_DEEP) from None
     except ValueError:
         raise JsonError("a number has too many digits") from None
-    if len(text) > 2 * limits.NESTING and _is_too_deep(text, value):
+    if len(text) > 2 * nesting and _is_too_deep(text, value, nesting):
         raise JsonError(_TOO_DEEP)
     return value
 
 
-def _is_too_deep(text: str, value: Json) -> bool:
-    if text.count("[") + text.count("{") <= limits.NESTING:
+def _is_too_deep(text: str, value: Json, nesting: int) -> bool:
+    if text.count("[") + text.count("{") <= nesting:
         return False
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.NESTING):
+    for _ in range(nesting):
         level = [
             child
             for parent in level

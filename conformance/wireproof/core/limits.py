@@ -8,6 +8,8 @@ DOCUMENT_BYTES = 512 * 2**20
 
 # Far past any real message, and shallow enough for recursive code on Python's default stack.
 NESTING = 256
+# A report or a gaps file holds such values a few levels down, and must still open.
+STORED_NESTING = NESTING + 16
 
 RESULTS = 1_000_000
 

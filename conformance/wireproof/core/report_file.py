@@ -3,6 +3,7 @@
 from dataclasses import asdict, fields
 from pathlib import Path
 
+from wireproof.core import limits
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
 from wireproof.core.jsonvalue import Json, dump_json
@@ -160,7 +161,7 @@ def report_path(path: Path) -> Path:
 
 def load_report(path: str | Path) -> Report:
     file = report_path(Path(path))
-    document = read_json(file)
+    document = read_json(file, limits.STORED_NESTING)
     if not isinstance(document, dict) or "results" not in document:
         raise InputError(file, "not a Wireproof report")
     return report_from_json(document, str(file))

@@ -25,6 +25,11 @@ from wireproof.drivers.protocol import BrokenProtocol, Hello
 WINDOW = 1024
 _BATCH_BYTES = 2**20
 _STRAYS_KEPT = 5
+_CALL_OFF_SECONDS = 0.5
+
+
+class CalledOff(Exception):
+    """Another thread set `called_off`: nobody waits for the replies any more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +83,7 @@ class CommandDriver:
         self._child: Child | None = None
         self._unread: deque[bytes] = deque()
         self._last_id = 0
+        self.called_off = False
         self.conduct = conduct or Conduct()
         self.hello = self._start()
 
@@ -139,17 +145,18 @@ class CommandDriver:
                 raise BrokenProtocol("wrong id", f"{cause}: {protocol.quote(line)}")
             return pending.pop(number), reply
 
-    @staticmethod
-    def _read(child: Child, deadline: float, seconds: float) -> list[bytes]:
+    def _read(self, child: Child, deadline: float, seconds: float) -> list[bytes]:
         try:
-            lines = child.read_lines(deadline)
+            while (now := time.monotonic()) < deadline:
+                if self.called_off:
+                    raise CalledOff
+                if lines := child.read_lines(min(deadline, now + _CALL_OFF_SECONDS)):
+                    return lines
         except EndOfOutput:
             raise BrokenProtocol("crash", "closed its stdout") from None
         except LineTooLong as error:
             raise BrokenProtocol("endless line", str(error)) from None
-        if not lines:
-            raise BrokenProtocol("time-out", f"gave no reply within {seconds:g} s")
-        return lines
+        raise BrokenProtocol("time-out", f"gave no reply within {seconds:g} s")
 
     def _fill(self, cases: Iterator[Case], pending: dict[int, Case], window: int) -> None:
         lines, size = [], 0

@@ -4,29 +4,26 @@ import queue
 import threading
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from wireproof.core.cases import Case, Reply
-from wireproof.drivers.driver import CommandDriver, Conduct, Driver, Launch, Patience
+from wireproof.drivers.driver import CalledOff, CommandDriver, Conduct, Driver, Launch, Patience
 
 # Small, so that no copy hoards work while another is idle.
 _WINDOW = 4
 
 
 class _SharedCases:
-    """One stream of cases that several threads draw from, until it is closed."""
+    """One stream of cases that several threads draw from."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._cases, self._lock = iter(cases), threading.Lock()
-        self.closed = False
 
     def __iter__(self) -> "_SharedCases":
         return self
 
     def __next__(self) -> Case:
         with self._lock:
-            if self.closed:
-                raise StopIteration
             return next(self._cases)
 
 
@@ -48,10 +45,9 @@ class DriverPool:
 
         def work(copy: CommandDriver) -> None:
             try:
-                for answer in copy.ask(shared):
-                    answers.put(answer)
-                    if shared.closed:
-                        break
+                with suppress(CalledOff):
+                    for answer in copy.ask(shared):
+                        answers.put(answer)
             finally:
                 answers.put(None)
 
@@ -60,10 +56,15 @@ class DriverPool:
             for _ in workers:
                 yield from iter(answers.get, None)
         finally:
-            shared.closed = True
+            self._call_off(True)
             errors = [worker.exception() for worker in workers]
+            self._call_off(False)
         for error in filter(None, errors):
             raise error
+
+    def _call_off(self, called_off: bool) -> None:
+        for copy in self._copies:
+            copy.called_off = called_off
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -1,6 +1,7 @@
 """The driver protocol as pure functions: what a request looks like, and what a line means."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from wireproof.core.cases import Fault, Refusal, Reply, Value
@@ -61,7 +62,9 @@ def read_reply(line: bytes) -> tuple[Json, Reply] | None:
     if "jsonrpc" not in message and "result" not in message and "error" not in message:
         return None
     if flaw := flaw or _envelope_flaw(message):
-        return message.get("id"), Fault("broken reply", f"broken reply ({flaw}): {quote(line)}")
+        # Request ids depend on scheduling, and a report must not.
+        shown = re.sub(r'("id":\s*)\d+', r"\1N", quote(line), count=1)
+        return message.get("id"), Fault("broken reply", f"broken reply ({flaw}): {shown}")
     if "result" in message:
         return message.get("id"), Value(message["result"])
     return message.get("id"), _read_error(message["error"])

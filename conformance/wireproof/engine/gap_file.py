@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from wireproof.core import limits
 from wireproof.core.cases import Case, case_from_json, case_to_json
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json, write_json
@@ -64,7 +65,9 @@ def _gap_from(table: Table) -> Gap:
 
 
 def read_gaps(path: Path) -> list[Gap]:
-    table = Table(read_json(path), str(path)).allow(("$schema", "format", "gaps"))
+    table = Table(read_json(path, limits.STORED_NESTING), str(path)).allow(
+        ("$schema", "format", "gaps")
+    )
     if (found := table.need("format", "gaps").integer("format", least=1)) > FORMAT:
         raise table.error(f"format {found} needs a newer Wireproof; this one reads {FORMAT}")
     gaps: dict[tuple[str, str], Gap] = {}

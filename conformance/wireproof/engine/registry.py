@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,11 @@ JOBS = "wireproof.jobs"
 _HASHED_ENDINGS = {".py", ".mjs", ".json", ".jsonl", ".toml"}
 
 
-@cache
-def _installed() -> EntryPoints:
-    return EntryPoints(entry_points(group=SUITES) + entry_points(group=JOBS))
+_installed = cache(entry_points)
 
 
 def plugins(group: str) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in _installed() if entry.group == group}
+    return {entry.name: entry for entry in _installed().select(group=group)}
 
 
 def load_plugin(entry: EntryPoint) -> Any:

@@ -147,15 +147,20 @@ function installedVersion(name) {
   }
 }
 
+// Node applies a package's `exports` only when it is imported by name, and not by its folder.
+function mainExport(entry) {
+  if (!entry || typeof entry === "string") return entry;
+  const conditions = [".", "node", "import", "default", "require"];
+  return conditions.map((condition) => mainExport(entry[condition])).find(Boolean);
+}
+
 async function load(name, importPackage) {
   if (!existsSync(name)) return [await importPackage(name), installedVersion(name)];
   const path = resolve(name);
   if (!statSync(path).isDirectory()) return [await import(pathToFileURL(path))];
   const manifest = manifestOf(path);
-  const entry = manifest?.exports ? manifest.name : path;
-  const file = createRequire(join(path, "package.json")).resolve(entry, {
-    conditions: new Set(["node", "import", "require"]),
-  });
+  const entry = mainExport(manifest?.exports);
+  const file = entry ? join(path, entry) : createRequire(import.meta.url).resolve(path);
   return [await import(pathToFileURL(file)), manifest?.version];
 }
 
