@@ -1,0 +1,140 @@
+"""Scenarios that send prompts: content, tools, permission and every way to stop a turn."""
+
+import base64
+from functools import partial
+
+from wireproof.suites.acp.live.client import GLANCE_SECONDS, PING, Client, Session, Skip
+from wireproof.suites.acp.live.connection import Call
+from wireproof.suites.acp.live.workspace import NOTE_NAME, NOTE_WORD
+
+_READ_PROMPT = f"Read the file {NOTE_NAME} in the working folder, and tell me its first line."
+_TOOL_PROMPT = "Make a short plan, then run the command `echo wireproof` in a terminal."
+_PERMISSION_PROMPT = "Create the file hello.txt in the working folder, holding the word hello."
+_LONG_PROMPT = "Count from 1 to 300 in words, one number to a line, and use no tool."
+# A model's first word comes within this, as a rule.
+_FIRST_WORD_SECONDS = 10.0
+
+# A grey square of 64 by 64 pixels: model providers refuse an image that is much smaller.
+_PNG = (
+    "iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAAAAACPAi4CAAAAKUlEQVR42u3MQREAAAwCIKMb3RD77SAA"
+    "6VEEAoFAIBAIBAKBQCAQfA8G320AeXC6efoAAAAASUVORK5CYII="
+)
+# A quarter of a second of silence: 8 kHz, 16 bits, one channel.
+_WAV = bytes.fromhex(
+    "52494646c40f000057415645666d74201000000001000100401f0000803e00000200100064617461a00f0000"
+) + bytes(4000)
+
+
+def first_turn(client: Client) -> None:
+    session = client.new_session()
+    client.progress.first_ping = client.try_out(PING, {})
+    client.turn(session)
+
+
+def tools(client: Client) -> None:
+    client.need_prompt()
+    session = client.new_session()
+    client.turn(session, client.spec.permission_prompt or _PERMISSION_PROMPT, grant=True)
+    client.turn(session, client.spec.tool_prompt or _TOOL_PROMPT, grant=True)
+    probe = {"relative": NOTE_NAME, "content": NOTE_WORD}
+    client.turn(session, _READ_PROMPT, grant=True, probe=probe)
+
+
+def writing(client: Client) -> None:
+    client.need_prompt()
+    text = client.spec.permission_prompt or _PERMISSION_PROMPT
+    client.turn(client.new_session(), text, grant=True)
+
+
+def _session_that_asks(client: Client) -> Session:
+    if not client.progress.asking_prompt:
+        raise Skip
+    client.need_prompt()
+    return client.new_session()
+
+
+def refusal(client: Client) -> None:
+    client.turn(_session_that_asks(client), client.progress.asking_prompt)
+
+
+def _busy_session(client: Client, seconds: float = GLANCE_SECONDS) -> tuple[Session, Call]:
+    client.need_prompt()
+    session = client.new_session()
+    return session, client.turn_under_way(session, client.spec.long_prompt or _LONG_PROMPT, seconds)
+
+
+def _waiting_session(client: Client) -> tuple[Session, Call]:
+    """A turn that cannot end by itself, if the agent ever asks permission."""
+    if not client.progress.asking_prompt:
+        return _busy_session(client)
+    session = _session_that_asks(client)
+    return session, client.turn_asking(session, client.progress.asking_prompt)
+
+
+def cancel(client: Client) -> None:
+    """A turn that is cancelled before its first word is followed by one cancelled in mid-flow."""
+    for seconds in (GLANCE_SECONDS, _FIRST_WORD_SECONDS):
+        session, turn = _busy_session(client, seconds)
+        at_work = turn.done or client.connection.held or client.connection.work_seen[session.id]
+        client.interrupt(turn, partial(client.cancel, session))
+        if at_work:
+            break
+    client.progress.cancelled = session
+
+
+def prompt_after_cancel(client: Client) -> None:
+    """It comes late, so that updates which trail a cancelled turn have had time to show."""
+    if (session := client.progress.cancelled) and client.made(session):
+        client.turn(session)
+
+
+def cancel_while_asking(client: Client) -> None:
+    if client.progress.asking_prompt:
+        session, turn = _waiting_session(client)
+        client.interrupt(turn, partial(client.cancel, session))
+
+
+def cancel_request(client: Client) -> None:
+    """An agent is free to ignore `$/cancel_request`, so an ordinary cancel follows it."""
+    session, turn = _waiting_session(client)
+    withdraw = partial(client.connection.notify, "$/cancel_request", {"requestId": turn.id})
+    client.interrupt(turn, withdraw, partial(client.cancel, session))
+
+
+def close(client: Client) -> None:
+    if client.offers_session("close"):
+        client.call("session/close", client.new_session().params())
+        session, turn = _waiting_session(client)
+        client.interrupt(turn, partial(client.connection.start, "session/close", session.params()))
+
+
+def resource_link(client: Client) -> None:
+    client.need_prompt()
+    session = client.new_session()
+    link = {
+        "type": "resource_link",
+        "uri": (session.folder / NOTE_NAME).as_uri(),
+        "name": NOTE_NAME,
+    }
+    client.turn(session, blocks=[link])
+
+
+def rich_content(client: Client) -> None:
+    sound = base64.b64encode(_WAV).decode()
+    resource = {"uri": (client.workspace.new_folder() / NOTE_NAME).as_uri(), "text": "na\u00efve"}
+    blocks = {
+        "embeddedContext": {"type": "resource", "resource": resource},
+        "image": {"type": "image", "mimeType": "image/png", "data": _PNG},
+        "audio": {"type": "audio", "mimeType": "audio/wav", "data": sound},
+    }
+    for capability, block in blocks.items():
+        if client.offers("promptCapabilities", capability):
+            client.need_prompt()
+            client.turn(client.new_session(), blocks=[block])
+
+
+def meta(client: Client) -> None:
+    """A key of `_meta` that is spelt like a parameter must not be taken for that parameter."""
+    other = client.new_session(_meta={"wireproof": {"probe": True}})
+    client.need_prompt()
+    client.turn(client.new_session(), _meta={"session_id": other.id})
