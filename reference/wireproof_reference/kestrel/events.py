@@ -121,10 +121,10 @@ _PAYLOADS = {
     "mission_control.project": Record({"projectId": NAME, "project": OBJECT}),
 }
 
-_ENVELOPE = Record({"id ts runId? sessionId? threadId? commandId?": NAME})
+ENVELOPE = Record({"id ts runId? sessionId? threadId? commandId?": NAME, "payload": OBJECT})
 EVENT = Tagged(
     "type",
-    {name: _ENVELOPE.plus({"payload": _PAYLOADS.get(name, OBJECT)}) for name in RUNNER_EVENT_TYPES},
+    {name: ENVELOPE.plus({"payload": _PAYLOADS.get(name, OBJECT)}) for name in RUNNER_EVENT_TYPES},
     "the name of an event",
 )
 

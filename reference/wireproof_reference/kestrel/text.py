@@ -10,6 +10,7 @@ _WHITESPACE = (
 
 # The root locale puts these before digits and letters, in this order.
 _MARKS = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_MARK_RANKS = {mark: rank for rank, mark in enumerate(_MARKS)}
 
 
 def trim(text: str) -> str:
@@ -29,10 +30,7 @@ def collation_key(text: str) -> tuple[list[tuple[int, str]], list[str], list[boo
     """
     split = [unicodedata.normalize("NFD", char) for char in unicodedata.normalize("NFC", text)]
     return (
-        [
-            (_MARKS.index(base) if base in _MARKS else len(_MARKS), base.lower())
-            for base, *_ in split
-        ],
+        [(_MARK_RANKS.get(char[0], len(_MARKS)), char[0].lower()) for char in split],
         [char[1:] for char in split],
         [char.isupper() for char in split],
     )

@@ -12,6 +12,7 @@ from wireproof.engine.tally import Tally
 from wireproof.suites.kestrel.oracle import execution_of
 from wireproof.suites.kestrel.runs import Runs
 from wireproof_reference import kestrel
+from wireproof_reference.kestrel.events import ENVELOPE
 from wireproof_reference.kestrel.names import ACTIVITY, RUN_ENDINGS
 from wireproof_reference.kestrel.streams import has_unknown_name
 
@@ -100,6 +101,8 @@ class _Log:
             if self._parses(self._parse_command, "command.envelope", _COMMAND_RULES, record, place):
                 self.runs.sent(record)
         elif has_unknown_name(record):
+            if not self._parses(ENVELOPE, "event.envelope", {}, record, place):
+                return
             message = f"unknown event {show(record['type'], 80)}: the owner's parser refuses it"
             finding = Finding(message, place=place, pointer="/type")
             self._tally.broke("kestrel.event.unknown-name", finding, "unknown name", warn=True)

@@ -1,0 +1,302 @@
+"""Ports with one realistic fault each, and the exact rules that they trip."""
+
+import json
+import textwrap
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+import pytest
+
+from wireproof.core.cases import Case
+from wireproof.core.results import Status
+from wireproof.drivers.hosts.host import Exports, Host
+from wireproof.drivers.protocol import read_reply, request_line
+from wireproof.engine.judging import judge
+from wireproof.engine.search import Effort, cases_of
+from wireproof.engine.suite import Context
+from wireproof.suites.kestrel import SUITE
+
+PRELUDE = """
+import json
+from wireproof_reference import kestrel as real
+from wireproof_reference.kestrel import *
+"""
+
+
+@cache
+def all_cases():
+    return [
+        SUITE.under(check.requirement, case)
+        for check in SUITE.checks(Context(1))
+        for case in ([check] if isinstance(check, Case) else cases_of(check, Effort(1)))
+    ]
+
+
+def tripped(source):
+    """The worst status of each rule, over the ops that the port defines for itself."""
+    port, real = ModuleType("port"), import_module(SUITE.reference)
+    exec(PRELUDE + textwrap.dedent(source), vars(port))
+    own, theirs = Exports(port), Exports(real)
+    ops = [op for op in SUITE.ops if own.value(op[8:]) is not theirs.value(op[8:])]
+    host = Host(own, ops, [SUITE.glue_folder / "glue.py"])
+    statuses = {}
+    for case in (case for case in all_cases() if case.op in ops):
+        _, reply = read_reply(host.answer(request_line(1, case.op, case.args)).encode())
+        rule = case.requirement.removeprefix("kestrel.")
+        if (breach := judge(case, reply, SUITE.comparisons)) and statuses.get(rule) != "fail":
+            statuses[rule] = "warn" if breach.status is Status.WARN else "fail"
+    return statuses
+
+
+def failing(*rules):
+    return dict.fromkeys(rules, "fail")
+
+
+PORTS = {
+    "sorts the stream names": (
+        "RUNNER_RUN_STREAM_EVENT_TYPES = sorted(real.RUNNER_RUN_STREAM_EVENT_TYPES)",
+        failing("constants.lists"),
+    ),
+    "trims with strip": (
+        """
+        def parse_runner_result_v2(value):
+            text = value.get("assistantText") if isinstance(value, dict) else None
+            if isinstance(text, str) and text.strip():
+                parsed = real.parse_runner_result_v2(value | {"assistantText": "x"})
+                return parsed | {"assistantText": text.strip()}
+            return real.parse_runner_result_v2(value)
+        """,
+        failing("result.trimming", "result.open"),
+    ),
+    "takes null output for none": (
+        """
+        def parse_runner_result_v2(value):
+            if real.parse_runner_result_v2(value)["output"] is None:
+                raise ValueError("no output")
+            return real.parse_runner_result_v2(value)
+        """,
+        failing("result.open"),
+    ),
+    "skips operator outcomes": (
+        """
+        def parse_runner_terminal_payload_v2(name, payload):
+            return real.parse_runner_terminal_payload_v2(name.replace("operator.", ""), payload)
+        """,
+        failing("terminal.checked", "terminal.payload"),
+    ),
+    "takes 1 for true": (
+        """
+        def parse_runner_health_v1(value):
+            ok = isinstance(value, dict) and value.get("ok") == True
+            return real.parse_runner_health_v1(value | {"ok": True} if ok else value)
+        """,
+        failing("health.members"),
+    ),
+    "has one code for everything": (
+        """
+        def parse_runner_health_v1(value):
+            try:
+                return real.parse_runner_health_v1(value)
+            except KestrelError as error:
+                raise RunnerProtocolContractError(error.cause)
+        """,
+        failing("errors.code"),
+    ),
+    "lets one member be null": (
+        """
+        def parse_runner_command_v2(value):
+            payload = value.get("payload") if isinstance(value, dict) else None
+            if isinstance(payload, dict) and payload.get("maxRuntimeMs", 0) is None:
+                return value
+            return real.parse_runner_command_v2(value)
+        """,
+        failing("recovery.control"),
+    ),
+    "keeps a shim for one Board write": (
+        """
+        def parse_runner_project_action(value):
+            shimmed = isinstance(value, dict) and value.get("type") == "board.card.manual_done"
+            return value if shimmed else real.parse_runner_project_action(value)
+        """,
+        failing("project.removed-writes"),
+    ),
+    "keeps unknown events, as documented": (
+        """
+        def parse_runner_event_v2(value):
+            name = value.get("type") if isinstance(value, dict) else None
+            unknown = isinstance(name, str) and not is_runner_event_type(name)
+            return value if unknown else real.parse_runner_event_v2(value)
+        """,
+        {"event.unknown-name": "warn", "event.envelope": "warn"},
+    ),
+    "folds the case of event names": (
+        """
+        def parse_runner_event_v2(value):
+            named = isinstance(value, dict) and isinstance(value.get("type"), str)
+            folded = value | {"type": value["type"].lower()} if named else value
+            return real.parse_runner_event_v2(folded)
+        """,
+        failing("event.unknown-name", "event.envelope"),
+    ),
+    "skips unknown events": (
+        """
+        async def consume_runner_events(events):
+            for event in real.consume_runner_events(events, unknown="skip"):
+                yield event
+        """,
+        {},
+    ),
+    "passes unknown events on as logs": (
+        """
+        def consume_runner_events(events):
+            for event in real.consume_runner_events(events):
+                yield event if is_runner_event_type(event["type"]) else event | {"type": "run.log"}
+        """,
+        failing("stream.unknown-names"),
+    ),
+    "stops at an unknown event": (
+        """
+        from itertools import takewhile
+        def consume_runner_events(events):
+            parsed = real.consume_runner_events(events)
+            return takewhile(lambda event: is_runner_event_type(event["type"]), parsed)
+        """,
+        failing("stream.unknown-names"),
+    ),
+    "takes the end of a stream for success": (
+        """
+        def read_command_stream(command, events, *later):
+            return real.read_command_stream(command, events, *later) | {"ended": True}
+        """,
+        failing("stream.ending", "stream.reattach"),
+    ),
+    "ignores the checkpoint operation": (
+        """
+        def is_runner_expected_response_event(command, event):
+            if command.startswith("workspace.managed") and event["type"] == "workspace.checkpoint":
+                return True
+            return real.is_runner_expected_response_event(command, event)
+        """,
+        failing("routing.responses"),
+    ),
+    "escapes as Python's quote does": (
+        """
+        def encode_conversation_message_cursor(position):
+            return real.encode_conversation_message_cursor(position).replace("*", "%2A")
+        """,
+        failing("cursor.encoding"),
+    ),
+    "lets $ match before a newline": (
+        """
+        def parse_runner_external_approval_binding_v1(value):
+            digest = value.get("payloadHash") if isinstance(value, dict) else None
+            cut = {"payloadHash": digest.removesuffix("\\n")} if isinstance(digest, str) else {}
+            real.parse_runner_external_approval_binding_v1(value | cut if cut else value)
+            return value
+        """,
+        failing("approval.binding"),
+    ),
+    "serializes with json.dumps": (
+        """
+        def serialize_canonical_approval_payload(value):
+            return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        """,
+        failing("approval.canonical", "approval.lone-surrogates"),
+    ),
+    "words its errors differently": (
+        """
+        def parse_runner_structured_review_interaction_v1(value):
+            review = real.parse_runner_structured_review_interaction_v1(value)
+            return review | {"error": "no good"} if "error" in review else review
+        """,
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PORTS)
+def test_a_port_trips_exactly_its_rules(name):
+    source, rules = PORTS[name]
+    statuses = tripped(source)
+    # Random mixes may or may not come upon the fault.
+    statuses.pop("parsers.any-combination", None)
+    assert statuses == rules
+
+
+def test_a_failure_in_a_sweep_is_cut_down_to_its_cause(cli):
+    cli.write("port.py", PRELUDE + textwrap.dedent(PORTS["lets one member be null"][0]))
+    check = "kestrel/recovery/every-member-of-the-settings-of-operator.control"
+    done = cli("run", "--suite", "kestrel", "--module", "port.py", "--only", check)
+    (finding,) = done.results[check]["findings"]
+    assert done.status == 1
+    assert json.loads(finding["input"])["payload"].keys() == {"threadId", "action", "maxRuntimeMs"}
+    assert "/payload/maxRuntimeMs must be a whole number" in finding["expected"]
+
+
+V4 = ("run", "--suite", "kestrel", "--module", "wireproof_reference.kestrel.v4")
+DEPENDS_ON_THE_CONTRACT = ("--only", "kestrel.health", "--only", "kestrel.command.noninteractive")
+
+
+def test_a_v4_target_passes_under_the_option(cli):
+    cli.write("wireproof.toml", '[suite.kestrel]\nexecution = "V4"\n')
+    done = cli(*V4)
+    assert done.status == 0
+    assert done.ids("pass") == done.results.keys()
+
+
+@pytest.mark.parametrize(("option", "module"), [("v3", "kestrel.v4"), ("v4", "kestrel")])
+def test_a_target_fails_under_the_other_contract(cli, option, module):
+    if option == "v4":
+        cli.write("wireproof.toml", '[suite.kestrel]\nexecution = "v4"\n')
+    done = cli(*V4[:-1], f"wireproof_reference.{module}", *DEPENDS_ON_THE_CONTRACT)
+    assert done.status == 1
+    assert done.requirements("fail") >= {
+        "kestrel.health.execution",
+        "kestrel.command.noninteractive",
+    }
+
+
+def test_an_unknown_contract_is_an_error(cli):
+    cli.write("wireproof.toml", '[suite.kestrel]\nexecution = "v5"\n')
+    done = cli(*V4)
+    assert done.status == 2
+    assert "'execution' cannot be 'v5'" in done.stderr
+
+
+JAVASCRIPT_PORT = """
+    export const RUNNER_HEALTH_VERSION = "runner-health-v1";
+    export const RUNNER_SERVICE_NAME = "kestrel";
+    const KNOWN = ["run.started", "run.log", "run.console", "run.completed", "task.updated"];
+
+    export function parseRunnerResultV2(value) {
+      const text = value?.assistantText;
+      const fits = text === null || (typeof text === "string" && text.trim() !== "");
+      if (!fits || !("output" in value)) throw new Error("not a result");
+      return { ...value, assistantText: text?.trim() ?? null };
+    }
+
+    export async function* consumeRunnerEvents(events) {
+      for (const event of events) {
+        if (typeof event?.type !== "string") throw new Error("not an event");
+        if (KNOWN.includes(event.type)) yield event;
+      }
+    }
+"""
+
+
+def test_a_javascript_module_is_served_through_the_glue(cli, node):
+    cli.write("port.mjs", JAVASCRIPT_PORT)
+    done = cli("run", "--suite", "kestrel", "--module", "port.mjs")
+    assert done.ids("fail", "error") == {"kestrel/constants/runner-service-name"}
+    assert done.ids("warn") == {
+        "kestrel/stream/a-consumer-trims-text",
+        "kestrel/stream/a-malformed-known-event-is-refused",
+    }
+    assert done.ids("pass") >= {
+        "kestrel/constants/runner-health-version",
+        "kestrel/result/every-space-like-character",
+        "kestrel/stream/null-as-an-event-is-refused",
+        "kestrel/property/any-unknown-event-is-tolerated",
+    }
+    assert "kestrel/constants/capabilities" in done.ids("unsupported")
