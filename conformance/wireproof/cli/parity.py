@@ -1,0 +1,152 @@
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from wireproof.cli import options
+from wireproof.cli.session import conclude, progress, say
+from wireproof.core.errors import InputError
+from wireproof.core.files import write_text
+from wireproof.core.text import counted, printable
+from wireproof.drivers.process_tree import interrupt_on_termination
+from wireproof.engine.config import CONFIG_NAME
+from wireproof.engine.run import Job, conduct
+from wireproof.engine.settings import Settings, make_settings
+from wireproof.parity import rules
+from wireproof.parity.combining import combine
+from wireproof.parity.config import ParityConfig, parity_config
+from wireproof.parity.demands import Demands
+from wireproof.parity.overview import table_lines, write_computed
+
+_PROOFS = [rule.id.removeprefix(f"{rules.SUITE}.") for rule in rules.PROOFS.values()]
+
+_demand_options = options.stacked(
+    click.option("--release", is_flag=True, help="Fail on any gap that has no waiver."),
+    click.option(
+        "--baseline",
+        type=options.PATH,
+        metavar="FILE",
+        help="Fail on a gap that this earlier parity.json or report.json had verified.",
+    ),
+)
+_config_option = click.option(
+    "--config", type=options.PATH, metavar="FILE", help="Read this, not wireproof.toml."
+)
+
+
+def _judge(settings: Settings, job: Job) -> int:
+    with progress() as on_result:
+        report = conduct("parity", settings, [job], on_result)
+    details = list(table_lines(report))
+    details += [f"Wrote {printable(str(path))}" for path in write_computed(report, settings.out)]
+    return conclude(report, settings.out, settings.formats, details=details)
+
+
+def _own_target(settings: Settings) -> ParityConfig:
+    if settings.config.path is None:
+        raise InputError(CONFIG_NAME, "not found; its [parity] table names the target")
+    interrupt_on_termination()
+    return parity_config(settings.config)
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--proof",
+    "proofs",
+    multiple=True,
+    type=click.Choice(_PROOFS, case_sensitive=False),
+    help="Gather only this proof, for `combine` to join; may be repeated.",
+)
+@_demand_options
+@options.target_options
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    proofs: tuple[str, ...],
+    release: bool,
+    baseline: Path | None,
+    **shared: Any,
+) -> int:
+    """Work out the ACP parity manifest.
+
+    An entry is a gap until its Service call, its ACP golden fixture and its semantic parity all
+    pass on one clean commit. With no wireproof.toml, the target is the reference runtime.
+    """
+    if name := context.invoked_subcommand:
+        sources = map(context.get_parameter_source, context.params)
+        if ParameterSource.COMMANDLINE in sources:
+            raise click.UsageError(f"Put the options after `{name}`.")
+        return 0
+    from wireproof.parity.job import judge_parity
+
+    if proofs and (shared["only"] or release or baseline):
+        cause = "--proof goes without --only; give --release and --baseline to `parity combine`."
+        raise click.UsageError(cause)
+    if proofs:
+        shared["only"] = [f"{rules.SUITE}.{each}" for each in (*proofs, rules.MANIFEST)]
+    return _judge(make_settings(**shared), partial(judge_parity, asked=Demands(release, baseline)))
+
+
+@command.command("init")
+@_config_option
+@options.patience_options
+def _init(**shared: Any) -> int:
+    """Start a manifest from the target, or add the entries that it lacks."""
+    from wireproof.parity.starter import start_manifest
+
+    settings = make_settings(**shared)
+    methods, written = start_manifest(_own_target(settings), settings.patience)
+    say(printable(f"added {method}") for method in methods)
+    say(printable(f"Wrote {path}") for path in written)
+    advice = "Next: write scenarios, then run `wireproof parity record`."
+    say([advice if methods else "The manifest is complete."])
+    return 0
+
+
+@command.command("record")
+@click.argument("methods", nargs=-1, metavar="[METHOD]...")
+@click.option("--yes", is_flag=True, help="Overwrite changed fixtures without asking.")
+@_config_option
+@options.patience_options
+def _record(methods: tuple[str, ...], yes: bool, **shared: Any) -> int:
+    """Record golden fixtures from the target, showing a diff before any is overwritten."""
+    from wireproof.parity.recording import record_fixtures
+
+    settings = make_settings(**shared)
+    recording = record_fixtures(_own_target(settings), settings.patience, methods)
+    changed = [change for change in recording.changes if change.old is not None]
+    say(printable(line) for change in changed for line in change.diff())
+    question = f"Overwrite {counted(len(changed), 'fixture')}?"
+    agreed = yes or not changed or (sys.stdin.isatty() and click.confirm(question))
+    for change in recording.changes:
+        if agreed or change.old is None:
+            write_text(change.path, change.new)
+            say([printable(f"Wrote {change.path}")])
+    say([f"{counted(recording.unchanged, 'fixture')} unchanged"])
+    kept = [f"{counted(len(changed), 'changed fixture')} kept; --yes overwrites"] * (not agreed)
+    say(map(printable, [*recording.refusals, *kept]), err=True)
+    return 1 if recording.refusals or kept else 0
+
+
+@command.command("combine")
+@click.argument("reports", nargs=-1, required=True, type=options.PATH, metavar="REPORT...")
+@click.option("--sha", metavar="REV", help="The release candidate, if not HEAD.")
+@_demand_options
+@_config_option
+@options.out_option
+@options.format_option
+def _combine(
+    reports: tuple[Path, ...], sha: str | None, release: bool, baseline: Path | None, **shared: Any
+) -> int:
+    """Join the evidence of separate runs for one commit."""
+    settings = replace(make_settings(**shared), gaps=None)
+    demands = Demands(release, baseline)
+    if "parity" in settings.config.root:
+        config = parity_config(settings.config)
+        demands = Demands(config.release, config.baseline) | demands
+    return _judge(settings, partial(combine, paths=reports, revision=sha, demands=demands))

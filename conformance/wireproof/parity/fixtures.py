@@ -1,0 +1,78 @@
+"""fixtures/*.json: a method's recorded ACP exchanges, with placeholders for ids and times."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from wireproof.core.errors import InputError
+from wireproof.core.jsonvalue import Json
+from wireproof.core.table import Table
+from wireproof.parity.documents import document_text, read_document
+from wireproof.parity.placeholders import references
+from wireproof.parity.scenarios import Call, Script, call_from
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """`messages` are {"from", "message"} in wire order, as in a trace file."""
+
+    name: str
+    script: Script
+    messages: Sequence[Json]
+
+
+@dataclass(frozen=True)
+class Fixture:
+    method: str
+    exchanges: tuple[Exchange, ...]
+    path: Path
+
+    @property
+    def text(self) -> str:
+        exchanges = [
+            {
+                "name": each.name,
+                "given": [call.to_json() for call in each.script.given],
+                "messages": each.messages,
+            }
+            for each in self.exchanges
+        ]
+        return document_text({"method": self.method, "exchanges": exchanges})
+
+
+def fixture_name(method: str) -> str:
+    return quote(method.encode(errors="replace")).replace(".", "%2E").replace("/", ".") + ".json"
+
+
+def _exchange_from(table: Table, method: str) -> Exchange:
+    table.allow(("name", "given", "messages")).need("name", "messages")
+    given, calls = tuple(map(call_from, table.tables("given"))), []
+    for line in table.tables("messages"):
+        message = line.allow(("from", "message")).need("from", "message").table("message")
+        if line.text("from") not in ("client", "agent"):
+            raise line.error("'from' must be 'client' or 'agent'")
+        if line.text("from") == "client":
+            if message.text("method") != method:
+                raise line.error(f"a fixture of {method} holds no call of another method")
+            calls.append(Call(method, message.table("params").members, "id" not in message))
+    if not calls:
+        raise table.error("no message is from the client")
+    made = set()
+    for call in [*given, *calls]:
+        for name in references(call.params):
+            if name not in made:
+                raise table.error(f"no call in 'given' makes the thing {name!r}")
+        made.add(call.makes)
+    return Exchange(table.text("name"), Script(given, tuple(calls)), table.array("messages"))
+
+
+def read_fixtures(paths: Iterable[Path]) -> dict[str, Fixture]:
+    fixtures: dict[str, Fixture] = {}
+    for path in sorted(each for each in paths if each.suffix.lower() == ".json"):
+        table = read_document(path, ("method", "exchanges")).need("method", "exchanges")
+        if (method := table.text("method")) in fixtures:
+            raise InputError(path, f"{fixtures[method].path} is the fixture of {method} already")
+        exchanges = tuple(_exchange_from(each, method) for each in table.tables("exchanges"))
+        fixtures[method] = Fixture(method, exchanges, path)
+    return fixtures
