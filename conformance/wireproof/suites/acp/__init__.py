@@ -3,6 +3,11 @@
 from pathlib import Path
 
 from wireproof.engine.suite import Suite
-from wireproof.suites import GOLDEN
+from wireproof.suites.acp.catalogue import DATA, check_ids
 
-SUITE: Suite = Suite(data=GOLDEN / "acp", code=Path(__file__).parent)
+
+def _check_names() -> dict[str, str]:
+    return {check: requirement for requirement, check in check_ids().items()}
+
+
+SUITE: Suite = Suite(data=DATA, code=Path(__file__).parent, check_names=_check_names)

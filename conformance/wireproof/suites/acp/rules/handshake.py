@@ -1,0 +1,162 @@
+"""Initialization, versions and logins: rules 28 to 31 and 34 to 36; the client's 2, 3 and 9."""
+
+from wireproof.core.jsonvalue import Json
+from wireproof.suites.acp.conversation import (
+    NEW,
+    Call,
+    Closing,
+    Code,
+    Defect,
+    Moment,
+    Reply,
+    Rules,
+    on,
+)
+from wireproof.suites.acp.evidence import Line
+from wireproof.suites.acp.reading import integer_at, list_at, member, text_at, texts_in
+from wireproof.suites.acp.trace import Side
+
+_INITIALIZE = "initialize"
+_PUBLISHED_VERSIONS = (1, 2)
+# How an agent of v2 says that it has no version as old as the one asked for.
+_VERSION_TOO_OLD = -32022
+
+
+class Handshake(Rules):
+    def begin(self) -> None:
+        self._hello: Call | None = None
+        self._is_done = False
+        self._strange_version: Line | None = None
+        self._terminal_logins: set[str] = set()
+        self._login: Line | None = None
+        self._logout: Line | None = None
+        self._wall: Line | None = None
+
+    @on(Moment.CALL)
+    def keep_order(self, call: Call) -> None:
+        if call.side is Side.AGENT or call.method == _INITIALIZE:
+            return
+        if not self._is_done:
+            call.mark(Defect.IRREGULAR if self._hello else Defect.BEFORE_INITIALIZE)
+            if call.method != "$/cancel_request":
+                kind = "a call comes before initialize has succeeded"
+                self.client.broke(2, kind, self._hello and self._hello.line, call.line)
+        elif self._strange_version:
+            kind = "the client goes on with a version that it did not ask for"
+            self.client.broke(3, kind, self._strange_version, call.line)
+            self._strange_version = None
+
+    @on(Moment.CALL, _INITIALIZE)
+    def see_client(self, call: Call) -> None:
+        if self._is_done:
+            call.mark(Defect.IRREGULAR)
+            return
+        self._hello = call
+        self.client.held(2)
+        # A client that opens with a later version has not yet said what it offers in v1.
+        is_later = (integer_at(call.params, "protocolVersion") or 0) > 1
+        if not is_later or member(call.params, "clientCapabilities") is not None:
+            self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
+        if not is_later:
+            has_name = _names_itself(member(call.params, "clientInfo"))
+            self.client.expect(3, has_name, "clientInfo lacks a name or a version", call.line)
+
+    def _offer(self, side: Side, capabilities: Json, line: Line, **more: Json) -> None:
+        offer = capabilities if type(capabilities) is dict else {}
+        self.connection.capabilities[side], self.connection.hellos[side] = offer, line
+        self.connection.gates.see(side.value, offer | more)
+
+    @on(Moment.RESULT, _INITIALIZE)
+    def see_agent(self, reply: Reply) -> None:
+        call, result = reply.call, reply.result
+        asked, given = (integer_at(each, "protocolVersion") for each in (call.params, result))
+        if not self._is_done and asked is not None and given is not None:
+            self._judge_versions(asked, given, reply)
+        if given == 2:
+            self._leave_v1(asked, "answers with version 2")
+            return
+        self._is_done = True
+        if call is not self._hello:
+            self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
+        logins = list_at(result, "authMethods")
+        self._offer(Side.AGENT, member(result, "agentCapabilities"), reply.line, authMethods=logins)
+        has_name = _names_itself(member(result, "agentInfo"))
+        self.agent.expect(31, has_name, "agentInfo lacks a name or a version", reply.line)
+        in_terminal = [login for login in logins if text_at(login, "type") == "terminal"]
+        self._terminal_logins = set(texts_in(in_terminal, "id"))
+        if self.connection.lacks(Side.CLIENT, "auth.terminal"):
+            self.agent.expect(34, not in_terminal, "a terminal login is offered", *reply.lines)
+
+    def _judge_versions(self, asked: int, given: int, reply: Reply) -> None:
+        self.agent.held(28)
+        if given not in (asked, *_PUBLISHED_VERSIONS):
+            self._strange_version = reply.line
+        if asked == 1 and given != 2:
+            kind = "asked for version 1, the agent names one that was never published"
+            self.agent.expect(29, given == 1, kind, *reply.lines)
+        elif asked > 2 or asked != given:
+            kind = "the agent claims a version that was never published"
+            self.agent.expect(30, given in _PUBLISHED_VERSIONS, kind, *reply.lines)
+
+    def _leave_v1(self, asked: int | None, how: str) -> None:
+        self.connection.is_over = True
+        # A test client asks for other versions to see the answer, and then hangs up.
+        if asked == 1 or not self.memory.by_tester:
+            self.connection.foreign = f"the agent {how}"
+
+    @on(Moment.ERROR, _INITIALIZE)
+    def see_refusal(self, reply: Reply) -> None:
+        asked = integer_at(reply.call.params, "protocolVersion")
+        if self._is_done:
+            return
+        self._hello = None
+        if reply.code == _VERSION_TOO_OLD and asked == 1:
+            self._leave_v1(asked, "has no version as old as 1")
+        elif asked == 1 and not reply.is_blameless:
+            self.agent.broke(28, f"initialize got {reply.outcome}", *reply.lines)
+        elif asked and not reply.is_blameless:
+            self.agent.broke(30, f"another version got {reply.outcome}", *reply.lines)
+
+    @on(Moment.CALL, "authenticate")
+    def see_login(self, call: Call) -> None:
+        if self._is_done:
+            is_terminal = text_at(call.params, "methodId") in self._terminal_logins
+            lines = (self.connection.hellos.get(Side.AGENT), call.line)
+            self.client.expect(9, not is_terminal, "authenticate names a terminal login", *lines)
+
+    @on(Moment.RESULT, "authenticate", "logout")
+    def see_login_change(self, reply: Reply) -> None:
+        if reply.call.defect:
+            return
+        is_login = reply.call.method == "authenticate"
+        self._login, self._logout = (reply.line, None) if is_login else (None, reply.line)
+        if not is_login:
+            self.agent.held(36)
+
+    @on(Moment.ERROR, "logout")
+    def see_failed_logout(self, reply: Reply) -> None:
+        if not reply.is_blameless:
+            self.agent.broke(36, f"logout got {reply.outcome}", *reply.lines)
+
+    @on(Moment.RESULT, NEW)
+    @on(Moment.ERROR, NEW)
+    def see_wall(self, reply: Reply) -> None:
+        is_walled, sent = reply.code == Code.LOGIN_NEEDED, reply.call.line.number
+        if self._login and self._login.number < sent and (is_walled or not reply.failed):
+            kind = "a login is needed after one succeeded"
+            self.agent.expect(35, not is_walled, kind, self._login, *reply.lines)
+        elif is_walled:
+            self._wall = reply.line
+        elif self._wall and self._logout and self._logout.number < sent and not reply.failed:
+            kind = "a session that needed a login is made after logout"
+            self.agent.broke(36, kind, self._wall, self._logout, reply.line)
+
+    @on(Moment.CLOSE)
+    def see_exit(self, closing: Closing) -> None:
+        if closing.end and closing.end.lingered is not None:
+            kind = "the agent outlived its closed stdin"
+            self.agent.expect("clean-exit", not closing.end.lingered, kind, closing.line)
+
+
+def _names_itself(info: Json) -> bool:
+    return bool(text_at(info, "name") and text_at(info, "version"))

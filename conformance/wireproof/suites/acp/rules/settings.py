@@ -1,0 +1,180 @@
+"""Modes and configuration options: rules 83 to 87 and 89."""
+
+from dataclasses import dataclass, field
+
+from wireproof.core.jsonvalue import Json
+from wireproof.suites.acp.conversation import (
+    SETUPS,
+    Code,
+    Defect,
+    Moment,
+    Reply,
+    Rules,
+    Update,
+    on,
+)
+from wireproof.suites.acp.evidence import Line
+from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.recent import Recent
+
+_SET_MODE, _SET_OPTION = "session/set_mode", "session/set_config_option"
+
+
+@dataclass(frozen=True, slots=True)
+class _Option:
+    category: str | None
+    value: str | bool | None
+    choices: tuple[str | bool, ...]
+
+
+@dataclass(slots=True)
+class _Settings:
+    """`listing` is the line that last gave the options, and `mode_line` the mode."""
+
+    listing: Line
+    mode_line: Line
+    modes: tuple[str, ...] = ()
+    mode: str | None = None
+    options: dict[str, _Option] = field(default_factory=dict)
+
+    @property
+    def mode_option(self) -> _Option | None:
+        return next((each for each in self.options.values() if each.category == "mode"), None)
+
+
+def _options_in(holder: Json) -> dict[str, _Option]:
+    options = {}
+    for option in list_at(holder, "configOptions"):
+        listed = list_at(option, "options")
+        listed = listed + [each for group in listed for each in list_at(group, "options")]
+        is_boolean, value = text_at(option, "type") == "boolean", member(option, "currentValue")
+        options[text_at(option, "id") or ""] = _Option(
+            text_at(option, "category"),
+            value if type(value) in (str, bool) else None,
+            (True, False) if is_boolean else tuple(texts_in(listed, "value")),
+        )
+    return options
+
+
+class Settings(Rules):
+    def begin(self) -> None:
+        self._sessions: Recent[str | None, _Settings] = Recent()
+
+    @on(Moment.RESULT, *SETUPS)
+    def see_setup(self, reply: Reply) -> None:
+        session, modes = reply.call.session, member(reply.result, "modes")
+        if session is None or reply.call.defect is Defect.UNADVERTISED:
+            return
+        self.connection.gates.see("session", reply.result)
+        if not modes and not list_at(reply.result, "configOptions"):
+            return
+        names, line = tuple(texts_in(list_at(modes, "availableModes"), "id")), reply.line.kept()
+        settings = self._sessions.put(session.id, _Settings(line, line, names))
+        self._see_mode(settings, text_at(modes, "currentModeId"), line)
+        self._see_options(settings, reply.result, line)
+        option = settings.mode_option
+        if bool(modes) != bool(option):
+            kind = "modes have no option of the category mode" if modes else "modes are missing"
+            self.agent.broke(89, kind, line)
+        self._judge_step(settings, line)
+
+    def _see_mode(self, settings: _Settings, mode: str | None, line: Line) -> None:
+        if mode is not None:
+            kind = "the current mode is not an available one"
+            self.agent.expect(83, mode in settings.modes, kind, settings.mode_line, line)
+            settings.mode, settings.mode_line = mode, line.kept()
+
+    def _see_options(self, settings: _Settings, holder: Json, line: Line) -> None:
+        settings.options, settings.listing = _options_in(holder), line.kept()
+        for option in settings.options.values():
+            if option.value is not None:
+                kind = "an option's current value is not among its choices"
+                self.agent.expect(84, option.value in option.choices, kind, line, warn=True)
+
+    def _judge_step(self, settings: _Settings, line: Line) -> None:
+        option = settings.mode_option
+        if option and settings.mode in option.choices:
+            kind = "the mode option and the current mode differ"
+            self.agent.expect(89, option.value == settings.mode, kind, settings.mode_line, line)
+
+    def _follow_option(self, settings: _Settings) -> None:
+        """A change of the mode option is a change of mode, whether or not the agent says so."""
+        if (option := settings.mode_option) and type(option.value) is str:
+            settings.mode, settings.mode_line = option.value, settings.listing
+
+    @on(Moment.UPDATE, "current_mode_update")
+    def see_mode_update(self, update: Update) -> None:
+        settings = self._sessions.get(update.session.id)
+        if settings and settings.modes:
+            self._see_mode(settings, text_at(update.body, "currentModeId"), update.line)
+
+    @on(Moment.UPDATE, "config_option_update")
+    def see_option_update(self, update: Update) -> None:
+        if settings := self._sessions.get(update.session.id):
+            before, listing = len(settings.options), settings.listing
+            self._see_options(settings, update.body, update.line)
+            is_full = len(settings.options) >= min(before, 2)
+            self.agent.expect(86, is_full, "the other options are left out", listing, update.line)
+            self._follow_option(settings)
+
+    def _is_offered(self, reply: Reply, is_offered: bool, what: str, offer: Line) -> bool:
+        if not is_offered and reply.code != Code.LOGIN_NEEDED:
+            kind = f"an unknown {what} got {reply.outcome}, not {Code.INVALID_PARAMS}"
+            self.agent.expect(87, reply.code == Code.INVALID_PARAMS, kind, offer, *reply.lines)
+        return is_offered and not (reply.failed and reply.is_blameless)
+
+    @on(Moment.RESULT, _SET_MODE)
+    @on(Moment.ERROR, _SET_MODE)
+    def judge_set_mode(self, reply: Reply) -> None:
+        call, settings = reply.call, self._sessions.get(reply.call.session_id)
+        if call.defect or not (settings and settings.modes):
+            return
+        mode = text_at(call.params, "modeId")
+        if self._is_offered(reply, mode in settings.modes, "mode", settings.mode_line):
+            kind = f"an available mode got {reply.outcome}"
+            self.agent.expect(83, not reply.failed, kind, *reply.lines)
+        if not reply.failed:
+            settings.mode, settings.mode_line = mode, call.line.kept()
+
+    @on(Moment.RESULT, _SET_OPTION)
+    @on(Moment.ERROR, _SET_OPTION)
+    def judge_set_option(self, reply: Reply) -> None:
+        call, settings = reply.call, self._sessions.get(reply.call.session_id)
+        if call.defect or not (settings and settings.options):
+            return
+        name, value = text_at(call.params, "configId") or "", member(call.params, "value")
+        before, listing = settings.options, settings.listing
+        has_list = type(member(reply.result, "configOptions")) is list
+        if has_list:
+            self._see_options(settings, reply.result, reply.line)
+            if name in before and before[name].category == "mode":
+                self._follow_option(settings)
+            self._judge_step(settings, reply.line)
+        is_offered = name in before and value in before[name].choices
+        if not self._is_offered(
+            reply, is_offered, "value" if name in before else "option", listing
+        ):
+            return
+        if reply.failed:
+            kind, is_sure = f"an offered value got {reply.outcome}", Code.METHOD_NOT_FOUND
+            self.agent.broke(85, kind, listing, *reply.lines, warn=reply.code != is_sure)
+        elif has_list:
+            self._judge_list(reply, name, before, settings.options, listing)
+
+    def _judge_list(
+        self,
+        reply: Reply,
+        name: str,
+        before: dict[str, _Option],
+        after: dict[str, _Option],
+        listing: Line,
+    ) -> None:
+        lines, old = (listing, *reply.lines), before[name]
+        if name not in after:
+            self.agent.broke(85, "the option that was set is left out", *lines)
+        elif after[name].value == old.value != member(reply.call.params, "value"):
+            self.agent.broke(85, "the option still has its old value", *lines)
+        else:
+            # Other options may depend on the model, and go with it.
+            is_full, kind = len(after) >= min(len(before), 2), "the other options are left out"
+            self.agent.expect(85, is_full, kind, *lines, warn=old.category == "model")

@@ -1,0 +1,136 @@
+"""Tool calls and permissions: rules 75, 76, 78, 79 and 81, and the client's 10."""
+
+from dataclasses import dataclass
+
+from wireproof.core.jsonvalue import Json
+from wireproof.suites.acp.conversation import (
+    PERMISSION,
+    PROMPT,
+    Call,
+    Moment,
+    Reply,
+    Rules,
+    Turn,
+    Update,
+    on,
+)
+from wireproof.suites.acp.evidence import Line
+from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.recent import Recent
+from wireproof.suites.acp.rules.messages import tool_paths
+
+_FINAL = ("completed", "failed")
+
+
+@dataclass(slots=True)
+class _Tool:
+    """A tool call that has no final status yet."""
+
+    line: Line
+    paths: frozenset[str] = frozenset()
+    has_run: bool = False
+    grant: Line | None = None
+    rejection: Line | None = None
+
+
+def chosen_kind(reply: Reply) -> str | None:
+    """The kind of the option that a permission reply selects, if that one was offered."""
+    chosen = text_at(member(reply.result, "outcome"), "optionId")
+    for option in list_at(reply.call.params, "options"):
+        if chosen is not None and text_at(option, "optionId") == chosen:
+            return text_at(option, "kind") or ""
+    return None
+
+
+class Tools(Rules):
+    def begin(self) -> None:
+        self._announced: Recent[tuple[str, str], Line] = Recent()
+        self._unfinished: dict[Turn, Recent[str, _Tool]] = {}
+        self._rejected_paths: dict[Turn, Recent[str, Line]] = {}
+
+    def _tool(self, turn: Turn | None, body: Json, line: Line) -> _Tool | None:
+        name = text_at(body, "toolCallId")
+        if turn is None or turn.end or name is None:
+            return None
+        if turn not in self._unfinished:
+            self._unfinished[turn] = Recent()
+        tools = self._unfinished[turn]
+        tool = tools.get(name) or tools.put(name, _Tool(line.kept()))
+        if "locations" in body or "content" in body:
+            tool.paths = frozenset(tool_paths(body)) or tool.paths
+        return tool
+
+    @on(Moment.UPDATE, "tool_call", "tool_call_update")
+    def see_update(self, update: Update) -> None:
+        session, name = update.session, text_at(update.body, "toolCallId")
+        if name is None:
+            return
+        key, status = (session.id, name), text_at(update.body, "status")
+        known = self._unfinished.get(session.turn) if session.turn else None
+        tool = known.get(name) if known else None
+        if update.kind == "tool_call":
+            if not session.opening and (session.turn or session.last_turn):
+                first, kind = self._announced.get(key), "a toolCallId is announced twice"
+                self.agent.expect(76, first is None, kind, first, update.line)
+            self._announced.put(key, update.line.kept())
+        else:
+            is_known, kind = not self._announced.never_had(key), "a tool was never announced"
+            self.agent.expect(75, is_known, kind, tool and tool.line, update.line)
+        if tool or update.kind == "tool_call":
+            tool = self._tool(session.turn, update.body, update.line)
+        if tool and session.turn:
+            self._judge_status(tool, status, update.line)
+            if status in _FINAL:
+                self.agent.held(79)
+                del self._unfinished[session.turn][name]
+
+    def _judge_status(self, tool: _Tool, status: str | None, line: Line) -> None:
+        if tool.rejection and status in ("in_progress", "completed"):
+            self.agent.broke(81, f"a rejected tool is reported {status}", tool.rejection, line)
+        if tool.grant and status == "completed":
+            kind = "a permitted tool is never reported in_progress"
+            self.agent.expect(78, tool.has_run, kind, tool.grant, line)
+        tool.has_run |= status == "in_progress"
+
+    @on(Moment.CALL, PERMISSION)
+    def see_question(self, call: Call) -> None:
+        names = texts_in(list_at(call.params, "options"), "optionId")
+        self.agent.expect(81, len(set(names)) == len(names), "two options share an id", call.line)
+        self._tool(call.turn, member(call.params, "toolCall"), call.line)
+
+    @on(Moment.RESULT, PERMISSION)
+    def see_answer(self, reply: Reply) -> None:
+        call, kind = reply.call, chosen_kind(reply)
+        if member(reply.result, "outcome", "outcome") != "selected":
+            self.client.held(10)
+        elif text_at(member(reply.result, "outcome"), "optionId") is not None:
+            complaint = "the chosen option was not offered"
+            self.client.expect(10, kind is not None, complaint, *reply.lines, warn=True)
+        tools = self._unfinished.get(call.turn) if call.turn else None
+        name = text_at(member(call.params, "toolCall"), "toolCallId")
+        if not (kind and call.turn and tools and name in tools):
+            return
+        tool, rejected = tools[name], self._rejected_paths.setdefault(call.turn, Recent())
+        is_granted, line = kind.startswith("allow"), reply.line.kept()
+        tool.grant, tool.rejection = (line, None) if is_granted else (None, line)
+        if is_granted:
+            rejected.clear()
+        for path in () if is_granted else tool.paths:
+            rejected.put(path, line)
+
+    @on(Moment.CALL, "fs/write_text_file")
+    def see_write(self, call: Call) -> None:
+        rejected = self._rejected_paths.get(call.turn) if call.turn else None
+        if rejected and (rejection := rejected.get(text_at(call.params, "path") or "")):
+            self.agent.broke(81, "a rejected tool's file is written", rejection, call.line)
+
+    @on(Moment.RESULT, PROMPT)
+    @on(Moment.ERROR, PROMPT)
+    def see_end(self, reply: Reply) -> None:
+        if (turn := reply.call.turn) is None or (tools := self._unfinished.pop(turn, None)) is None:
+            return
+        self._rejected_paths.pop(turn, None)
+        if turn.stop_reason == "end_turn" and not turn.cancel:
+            for tool in tools.values():
+                if not tool.rejection:
+                    self.agent.broke(79, "a tool has no final status", tool.line, reply.line)

@@ -1,0 +1,110 @@
+"""Where and when updates come: rules 65, 66 and 72, and what the protocol leaves unsettled."""
+
+from wireproof.suites.acp.conversation import (
+    LOAD,
+    NEW,
+    PROMPT,
+    Call,
+    Closing,
+    Moment,
+    Reply,
+    Rules,
+    Session,
+    Turn,
+    Update,
+    on,
+)
+from wireproof.suites.acp.evidence import Line
+from wireproof.suites.acp.reading import member, text_at
+from wireproof.suites.acp.recent import Recent
+from wireproof.suites.acp.rules.cancellation import TURN_CONTENT
+
+_LATE = "late-content"
+
+
+class Turns(Rules):
+    def begin(self) -> None:
+        # For each session and message id: whether the user spoke, in which turn, and where.
+        self._messages: Recent[tuple[str, str], tuple[bool, int, Line]] = Recent()
+
+    @on(Moment.UPDATE)
+    def judge_session(self, update: Update) -> None:
+        session, connection = update.session, self.connection
+        if session.turn:
+            self.agent.held(65)
+        elif session.origin or session.opening or connection.sessions.forgot:
+            return
+        elif connection.unnamed_sessions:
+            kind = "an update comes before the response that names its session"
+            self.agent.broke(
+                "early-updates", kind, connection.unnamed_sessions[0].line, update.line
+            )
+        elif not session.last_turn:
+            prompt = next((turn.start for turn in connection.running), None)
+            self.agent.broke(65, "an update names a session that is unknown", prompt, update.line)
+
+    @on(Moment.RESULT, NEW)
+    def see_new_session(self, _: Reply) -> None:
+        self.agent.held("early-updates")
+
+    @on(Moment.UPDATE, *TURN_CONTENT)
+    def judge_timing(self, update: Update) -> None:
+        session, last = update.session, update.session.last_turn
+        if session.turn or session.opening or session.origin in ("", "subagent_update"):
+            return
+        if prompt := self._prompt_meant(session):
+            kind = "content names a session other than that of the running turn"
+            self.agent.broke(65, kind, prompt.line, update.line)
+        elif last and _was_cancelled(last):
+            kind = f"{update.kind} comes after the cancelled turn's response"
+            self.agent.broke(72, kind, last.cancel, last.end, update.line)
+        elif last:
+            kind = f"{update.kind} comes after the turn's response"
+            self.agent.broke(_LATE, kind, last.end, update.line)
+        elif session.origin != LOAD:
+            self.agent.broke(_LATE, f"{update.kind} comes before any prompt", update.line)
+
+    def _prompt_meant(self, idle: Session) -> Call | None:
+        """The running prompt that content for an idle session more likely belongs to."""
+        prompt, last = next(reversed(self.connection.running.values()), None), idle.last_turn
+        if prompt is None or last is None or last.end is None:
+            return prompt if idle.origin != LOAD else None
+        meta = member(prompt.params, "_meta")
+        if type(meta) is dict and idle.id in meta.values():
+            return prompt
+        return None if _was_cancelled(last) or prompt.line.number < last.end.number else prompt
+
+    @on(Moment.CALL, PROMPT, LOAD)
+    def see_next_turn(self, call: Call) -> None:
+        if call.session:
+            self._see_quiet(call.session)
+
+    @on(Moment.CLOSE)
+    def see_end(self, closing: Closing) -> None:
+        for session in self.connection.sessions.values() if closing.end else ():
+            self._see_quiet(session)
+
+    def _see_quiet(self, session: Session) -> None:
+        if last := session.last_turn:
+            self.agent.held(72 if _was_cancelled(last) else _LATE)
+
+    @on(Moment.UPDATE, "user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
+    def judge_message_id(self, update: Update) -> None:
+        session, name = update.session, text_at(update.body, "messageId")
+        if name is None or session.turn is None:
+            return
+        key, turn = (session.id, name), session.turn.start.number
+        by_user = update.kind == "user_message_chunk"
+        first = self._messages.get(key)
+        if first is None:
+            self.agent.held(66)
+        elif first[:2] == (by_user, turn):
+            return
+        else:
+            where = "in two turns" if first[1] != turn else "for both the user and the agent"
+            self.agent.broke(66, f"one messageId is used {where}", first[2], update.line)
+        self._messages.put(key, (by_user, turn, update.line.kept()))
+
+
+def _was_cancelled(turn: Turn) -> bool:
+    return turn.cancel is not None and (turn.stop_reason == "cancelled" or bool(turn.proof))
