@@ -113,6 +113,16 @@ def test_markdown_leads_with_the_verdict_and_shows_each_failure():
         assert re.search(f"<summary>.*{summary}", text)
 
 
+def test_a_parity_proof_that_was_never_tried_is_not_shown_as_failed():
+    evidence = {name: {"passed": False, "sha": made.SHA} for name in ("service", "goldenFixture")}
+    report = made.report(
+        made.result("parity/session/new/service", "unsupported"),
+        made.result("parity/session/new/golden-fixture", "fail"),
+        parity=({"method": "session/new", "status": "gap", "evidence": evidence},),
+    )
+    assert "| `session/new` | · | ✗ | · | gap |" in markdown.render(report)
+
+
 def test_markdown_keeps_both_ends_of_a_long_problem():
     problem = "the build failed\n" + "compiling\n" * 2_000 + "error: no such module"
     text = markdown.render(made.report(problems=(problem,)))

@@ -52,6 +52,16 @@ def test_the_schema_describes_every_member_that_is_written():
         assert len(faults(document | change)) == 1
 
 
+def test_a_real_parity_run_fits_the_schema_and_fills_the_matrix(cli, repository):
+    repository.commit()
+    only = ("--only", "parity/cron/list", "--only", "parity/session/new")
+    run = cli("parity", *only, "--format", "markdown")
+    assert run.status == 0 and faults(run.report) == []
+    matrix = (cli.folder / "wireproof-out" / "report.md").read_text(encoding="utf-8")
+    assert "| `session/new` | · | ✓ | · | gap |" in matrix and "✗ |" not in matrix
+    assert "Parity: 1 of " in matrix
+
+
 def test_the_sample_still_opens():
     assert faults(json.loads(SAMPLE.read_text())) == []
     assert load_report(SAMPLE).verdict == "pass"

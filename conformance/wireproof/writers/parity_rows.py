@@ -1,9 +1,11 @@
 """A report's parity entries, as every format shows them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import Json
-from wireproof.core.report import Report
+from wireproof.core.report import Report, Subject
+from wireproof.core.results import UNPROVEN, Status
 from wireproof.core.text import counted
 
 PROOFS = {
@@ -14,8 +16,8 @@ PROOFS = {
 LEGEND = {
     "passed": ("✓", "passed"),
     "unbound": ("○", "passed, but not on this commit"),
-    "unmet": ("✗", "not passed"),
-    "absent": ("·", "no evidence"),
+    "unmet": ("✗", "failed"),
+    "absent": ("·", "not tried"),
 }
 
 
@@ -58,33 +60,43 @@ class ParityRow:
 
     @property
     def urgency(self) -> int:
-        """Gaps with some proof come first: they are the ones that someone is about to close."""
+        """A failed proof comes first, and the gaps that nothing was tried on come last."""
+        states = {proof.state for proof in self.proofs}
+        if "unmet" in states:
+            return 0
         if self.verified:
-            return 1
-        started = any(proof.state in ("passed", "unbound") for proof in self.proofs)
-        return 3 if self.waiver else 0 if started else 2
+            return 2
+        return 3 + bool(self.waiver) if "absent" in states else 1
 
 
 def _text(members: Json, key: str) -> str:
     return str(members.get(key) or "")
 
 
-def _proof(evidence: Json, report: Report) -> Proof:
+def _proof(evidence: Json, status: Status | None, subject: Subject) -> Proof:
+    """`status` is that of the proof's own check. It tells a failure from a proof never tried."""
     reason, sha = _text(evidence, "reason"), _text(evidence, "sha")
     if evidence.get("passed") is not True:
-        return Proof("unmet" if evidence else "absent", reason)
-    if sha == report.subject.sha and not report.subject.dirty:
+        tried = status not in UNPROVEN if status else bool(sha)
+        return Proof("unmet" if tried else "absent", reason)
+    if sha == subject.sha and not subject.dirty:
         return Proof("passed", reason)
-    elsewhere = sha and sha != report.subject.sha
-    return Proof("unbound", reason or (f"passed at {sha[:12]}" if elsewhere else ""))
+    return Proof("unbound", reason or (f"passed at {sha[:12]}" if sha else ""))
 
 
 def parity_rows(report: Report) -> list[ParityRow]:
+    statuses = {result.id: result.status for result in report.results if report.parity}
+
+    def proofs(entry: Json) -> Iterator[Proof]:
+        for name, title in PROOFS.items():
+            check = f"parity/{entry['method']}/{title.lower().replace(' ', '-')}"
+            yield _proof(entry["evidence"].get(name, {}), statuses.get(check), report.subject)
+
     return [
         ParityRow(
             entry["method"],
             entry["status"] == "verified",
-            tuple(_proof(entry["evidence"].get(name, {}), report) for name in PROOFS),
+            tuple(proofs(entry)),
             *(_text(entry, key) for key in ("kind", "serviceMethod", "reason", "waiver")),
         )
         for entry in report.parity or ()
