@@ -26,6 +26,7 @@ Envelope = TypedDict(
         "payload": Any,
     },
 )
+FIELDS = tuple(Envelope.__annotations__)
 
 
 class Valid(TypedDict):
@@ -98,15 +99,14 @@ _CHECKS: Mapping[str, Callable[[Any], object]] = {
     "trace": _check_name,
     "payload": lambda _: None,
 }
-FIELDS = tuple(_CHECKS)
 
 
 def _errors(raw: Mapping[str, object]) -> Iterator[str]:
-    for field, check in _CHECKS.items():
+    for field in FIELDS:
         try:
             if field not in raw:
                 raise EnvelopeError("is missing")
-            check(raw[field])
+            _CHECKS[field](raw[field])
         except EnvelopeError as error:
             yield f"{field} {error}"
 

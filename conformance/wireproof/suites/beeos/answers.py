@@ -1,15 +1,17 @@
 """Judges a responder's answer to one raw message. The wording of an error is always free."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 from wireproof.core.difference import Difference, first_difference, pointer_step, same_json
-from wireproof.core.jsonvalue import Json, JsonError, dump_json, parse_json, show
+from wireproof.core.jsonvalue import Json, JsonError, parse_json, show
 from wireproof.engine.suite import Comparison
 from wireproof.suites.beeos.contracts import RESULT, attested_contract, refusal
 from wireproof_reference.beeos import ErrorCode, Failure, RpcError, Success, read_message
 
 Answer: TypeAlias = Success | Failure
+_Outcome: TypeAlias = Callable[[str, Answer, Answer], Difference | None]
 _UNREAD = (ErrorCode.PARSE_ERROR, ErrorCode.INVALID_REQUEST)
 
 
@@ -60,31 +62,29 @@ def _shaped_outcome(request: str, wanted: Answer, got: Answer) -> Difference | N
     return None
 
 
-def _judge(wanted: Json, got: Json) -> tuple[Answer, Answer] | Difference | None:
+def _other_id(wanted: Answer, got: Answer) -> Difference | None:
+    # JSON-RPC lets an invalid request be answered with null, though its id could be read.
+    unread = _code(wanted) == ErrorCode.INVALID_REQUEST and got.id is None
+    if unread or same_json(wanted.id, got.id):
+        return None
+    return Difference("/id", f"expected {show(wanted.id)}, got {show(got.id, 80)}", "another id")
+
+
+def _judge(outcome: _Outcome, request: str, wanted: Json, got: Json) -> Difference | None:
     if (wanted is None) != (got is None):
         cause = "gave no answer" if got is None else "answered a message that is owed no answer"
         return Difference("", cause, cause)
-    if wanted is None:
-        return None
-    expected, answer = _read(wanted), _read(got)
-    if isinstance(expected, Difference):
+    if wanted is None or isinstance(expected := _read(wanted), Difference):
         return first_difference(wanted, got)
-    if isinstance(answer, Difference):
+    if isinstance(answer := _read(got), Difference):
         return answer
-    # JSON-RPC lets an invalid request be answered with null, though its id could be read.
-    unread = _code(expected) == ErrorCode.INVALID_REQUEST and answer.id is None
-    if not unread and not same_json(expected.id, answer.id):
-        message = f"expected the id {dump_json(expected.id)}, got {show(answer.id, 80)}"
-        return Difference("/id", message, "another id")
-    return expected, answer
+    return outcome(request, expected, answer) or _other_id(expected, answer)
 
 
-def _comparison(outcome: Callable[[str, Answer, Answer], Difference | None]) -> Comparison:
+def _comparison(outcome: _Outcome) -> Comparison:
     def compare(args: list[Json], wanted: Json, got: Json) -> Difference | None:
-        judged = _judge(wanted, got)
-        found = outcome(args[0], *judged) if isinstance(judged, tuple) else judged
         # An answer may hold fresh ids, versions or a stack trace.
-        return found and Difference(found.pointer, found.message, found.kind, volatile=True)
+        return (found := _judge(outcome, args[0], wanted, got)) and replace(found, volatile=True)
 
     return compare
 

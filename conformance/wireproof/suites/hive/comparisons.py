@@ -1,6 +1,7 @@
 """Comparisons that leave free what the README leaves free: the wording of errors, and order."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from wireproof.core.difference import Difference, first_difference, pointer_step, same_json
@@ -59,7 +60,7 @@ def compare_errors(args: list[Json], expected: Json, got: Json) -> Difference | 
 
 def compare_round_trip(_: list[Json], expected: Json, got: Json) -> Difference | None:
     difference = _verdict(expected, got)
-    return difference and Difference(difference.pointer, difference.message, difference.kind, True)
+    return difference and replace(difference, volatile=True)
 
 
 def _same_members(expected: Json, got: Json, pointer: str = "") -> Difference | None:
