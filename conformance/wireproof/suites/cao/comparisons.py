@@ -1,5 +1,6 @@
 """Where an answer is compared more loosely, or more strictly, than as plain JSON."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -25,10 +26,43 @@ def _of_kind(difference: Difference | None, kind: str) -> Difference | None:
     return difference and replace(difference, kind=kind)
 
 
+def _nodes(plan: Json) -> Iterator[Json]:
+    for node in plan:
+        yield node
+        yield from _nodes(node.get("children", ()))
+
+
+def _later_results(plan: Json) -> set[str]:
+    """Results of a delegating call that are rows. Only the documentation's reading has any."""
+    delegating = {node["entry"]["toolUseId"] for node in _nodes(plan) if "children" in node}
+    results = (node["entry"] for node in _nodes(plan) if node["entry"]["kind"] == "tool_result")
+    return {_spelt(entry) for entry in results if entry.get("toolUseId") in delegating}
+
+
+def _spelt(entry: Json) -> str:
+    return json.dumps(entry, sort_keys=True)
+
+
+def _without(rows: set[str], plan: Json) -> Json:
+    return [
+        node | {"children": _without(rows, node["children"]), "nested": 0}
+        if "children" in node
+        else node
+        for node in plan
+        if _spelt(node["entry"]) not in rows
+    ]
+
+
 def _tree(expected: Json, got: Json, pointer: str = "") -> Difference | None:
-    """One misplaced row shifts all that follow it, so every fault of shape is of one kind."""
-    difference = first_difference(expected, got, pointer)
-    mark = difference.pointer.rpartition("/")[2] if difference else ""
+    if (difference := first_difference(expected, got, pointer)) is None:
+        return None
+    # The documentation says that a later result is not lost, but not where it goes.
+    later = _later_results(expected)
+    shown = later and later <= {_spelt(node["entry"]) for node in _nodes(got)}
+    if shown and same_json(_without(later, expected), _without(later, got)):
+        return None
+    # One misplaced row shifts all that follow it, so every fault of shape is of one kind.
+    mark = difference.pointer.rpartition("/")[2]
     return _of_kind(difference, mark if mark in ("elapsedMs", "unanswered") else "rows")
 
 
@@ -64,6 +98,9 @@ def _plans(_: list[Json], expected: Json, got: Json) -> Difference | None:
 def _steps(args: list[Json], expected: Json, got: Json) -> Difference | None:
     if [sorted(step) for step in expected] != [sorted(step) for step in got]:
         return first_difference(expected, got)
+    moved = (a["plan"] for a, b in zip(expected, got, strict=True) if a["plan"] != b["plan"])
+    if any(map(_later_results, moved)):
+        return _plans(args, expected, got)
     # A wrong tree makes its deltas wrong too, so it is named first.
     return (
         _plans(args, expected, got)

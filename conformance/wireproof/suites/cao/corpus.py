@@ -22,7 +22,7 @@ _LOG_ENDINGS = (".jsonl", ".ndjson")
 
 
 def _splits(part: Part, seed: int) -> list[int]:
-    """Every split if that is affordable. Else a sample, half of it between a call and its result."""
+    """Every split if that is affordable; else a sample, half of it just before a result."""
     every = range(len(part.entries) + 1)
     count = max(_ANSWER_BYTES // part.weight, _FEWEST_SPLITS)
     if count >= len(every):

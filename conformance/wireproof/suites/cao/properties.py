@@ -8,7 +8,7 @@ from typing import Any
 
 from wireproof.core.cases import Case
 from wireproof.core.jsonvalue import Json
-from wireproof.engine.suite import Property, Smaller, Suite
+from wireproof.engine.suite import Property, Suite
 from wireproof.suites.cao import comparisons, scripts, transcripts
 from wireproof.suites.cao.scripts import IDENTITY, INCREMENTAL, ONE_SHOT, PARSE
 from wireproof.suites.cao.transcripts import Shape
@@ -17,6 +17,11 @@ from wireproof_reference.cao import parse_transcript_line
 _SUMMARY = "cao.transcriptLine"
 _BOTH = (ONE_SHOT, INCREMENTAL)
 _HIDING = {"showThinking": False}
+_STRATEGIES = {PARSE: "RECORDS", _SUMMARY: "TEXTS"}
+
+
+def _strategy(name: str) -> Any:
+    return getattr(import_module("wireproof.suites.cao.strategies"), name)
 
 
 def _lines(record: Json) -> Iterator[Case]:
@@ -60,28 +65,27 @@ def properties(suite: Suite) -> Iterator[Property]:
         steps = transcripts.script(sketch, transcripts.undisputed_entries(sketch))
         yield scripts.identity_case(suite, _HIDING if len(sketch) % 2 else {}, steps, compare)
 
-    def check(
-        name: str,
-        rule: str,
-        ops: tuple[str, ...],
-        cases: Callable[[Any], Iterable[Case]],
-        examples: int,
-        strategy: str = "SKETCHES",
-        smaller: Smaller | None = partial(scripts.smaller, suite),
-    ) -> Property:
-        def draw() -> Any:
-            return getattr(import_module("wireproof.suites.cao.strategies"), strategy)
-
-        return Property(f"cao/property/{name}", rule, ops, draw, cases, examples, smaller)
-
-    yield check("any-line-parses", "cao.parse.any-line", (PARSE,), _lines, 40, "RECORDS", None)
-    rule = "cao.summary.first-line"
-    yield check("any-text-gives-its-first-line", rule, (_SUMMARY,), summaries, 30, "TEXTS", None)
-    yield check("any-transcript-is-planned", "cao.plan.any-transcript", (ONE_SHOT,), _plans, 50)
-    yield check("any-split-gives-one-plan", "cao.incremental.split-points", _BOTH, _splits, 25)
-    rule = "cao.incremental.every-step"
-    yield check("any-script-gives-exact-deltas", rule, (INCREMENTAL,), _scripts, 50)
-    yield check("any-cycle-ends", "cao.cycles.end", _BOTH, _cycles, 15, smaller=None)
-    for rule in comparisons.IDENTITY:
-        name = f"any-script-keeps-{rule.removeprefix('cao.identity.')}-identity"
-        yield check(name, rule, (IDENTITY,), partial(identity, rule), 20)
+    shrink = partial(scripts.smaller, suite)
+    rows: list[tuple[str, str, tuple[str, ...], Callable[[Any], Iterable[Case]], int]] = [
+        ("line-parses", "parse.any-line", (PARSE,), _lines, 50),
+        ("text-gives-its-first-line", "summary.first-line", (_SUMMARY,), summaries, 25),
+        ("cycle-ends", "cycles.end", _BOTH, _cycles, 15),
+        ("transcript-is-planned", "plan.any-transcript", (ONE_SHOT,), _plans, 50),
+        ("split-gives-one-plan", "incremental.split-points", _BOTH, _splits, 25),
+        ("script-gives-exact-deltas", "incremental.every-step", (INCREMENTAL,), _scripts, 60),
+    ]
+    for name, rule in [
+        ("keeps-its-list", "list"),
+        ("keeps-its-nodes", "nodes"),
+        ("shares-safely", "sharing"),
+    ]:
+        cases = partial(identity, f"cao.identity.{rule}")
+        rows.append((f"script-{name}", f"identity.{rule}", (IDENTITY,), cases, 20))
+    for name, rule, ops, make, examples in rows:
+        strategy = _STRATEGIES.get(ops[0], "SKETCHES")
+        # `smaller` knows transcripts only, and would hold a cyclic one to an exact tree.
+        smaller = shrink if strategy == "SKETCHES" and make is not _cycles else None
+        draw = partial(_strategy, strategy)
+        yield Property(
+            f"cao/property/any-{name}", f"cao.{rule}", ops, draw, make, examples, smaller
+        )

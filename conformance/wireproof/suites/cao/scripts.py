@@ -53,7 +53,8 @@ def identity_case(suite: Suite, options: Json, steps: list[Step], compare: str) 
     assert isinstance(observed, Value)
     by_code = play(options, steps)
     by_documentation = play(options, steps, Reading.REPORTS_ONLY_REAL_CHANGES)
-    undisputed, before = [], []
+    undisputed = []
+    before: Json = []
     for seen, code, documented in zip(observed.value, by_code, by_documentation, strict=True):
         disputed = {
             "sameList": not seen["sameList"] and code["plan"] == before,
@@ -67,11 +68,8 @@ def identity_case(suite: Suite, options: Json, steps: list[Step], compare: str) 
 def cyclic_cases(entries: list[Entry], split: int) -> Iterator[Case]:
     """Any finite tree with the right top rows will do, and so will a refusal."""
     steps: list[Step] = [entries[:split], entries[split:]]
-    for op, args, answer in [
-        (ONE_SHOT, [entries], plan_transcript(entries)),
-        (INCREMENTAL, [{}, steps], play({}, steps)),
-    ]:
-        yield Case(op, list(args), (Value(answer), Refusal()), compare=TOP_ROWS)
+    yield Case(ONE_SHOT, [entries], (Value(plan_transcript(entries)), Refusal()), compare=TOP_ROWS)
+    yield Case(INCREMENTAL, [{}, steps], (Value(play({}, steps)), Refusal()), compare=TOP_ROWS)
 
 
 def _cuts(steps: list[Step]) -> Iterator[list[Step]]:

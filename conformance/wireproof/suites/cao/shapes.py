@@ -7,7 +7,7 @@ validator runs once for each such outline and not once for each line.
 
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -68,9 +68,9 @@ class Shape:
         for key, rule in properties:
             if "pattern" in rule:
                 self._patterns.setdefault(key, set()).add(re.compile(rule["pattern"]))
-        self._verdicts: dict[Hashable, tuple[Flaw, ...]] = {}
+        self._verdicts: dict[object, tuple[Flaw, ...]] = {}
 
-    def _outline(self, value: Json, key: str = "") -> Hashable:
+    def _outline(self, value: Json, key: str = "") -> object:
         sort = type(value)
         if sort is dict:
             return tuple([(name, self._outline(member, name)) for name, member in value.items()])

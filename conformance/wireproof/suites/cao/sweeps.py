@@ -7,7 +7,7 @@ from wireproof.core.cases import Case
 from wireproof.engine.suite import Suite, Sweep
 from wireproof.suites.cao.comparisons import PLANS_ONLY
 from wireproof.suites.cao.scripts import INCREMENTAL, ONE_SHOT, one_shot_case, script_case, smaller
-from wireproof_reference.cao import Entry
+from wireproof_reference.cao import MAX_DEPTH, Entry
 
 _PATHS = "cao.createRunPaths"
 # Past ASCII: a letter, a digit and the Kelvin sign, which Unicode-aware patterns let through.
@@ -17,6 +17,16 @@ _CHARACTERS = [*map(chr, range(128)), "\u00e9", "\u0663", "\u212a"]
 def _transcripts(suite: Suite) -> list[list[Entry]]:
     planned = (case for case in suite.fixtures() if case.op == ONE_SHOT)
     return [case.args[0] for case in planned if not case.requirement.startswith("cao.cycles.")]
+
+
+def _deepest() -> Iterator[Case]:
+    call = {"kind": "tool", "ts": "", "tool": "Agent", "line": ""}
+    chain: list[Entry] = [
+        call | {"toolUseId": str(level), "parentToolUseId": str(level - 1)}
+        for level in range(MAX_DEPTH + 1)
+    ]
+    yield one_shot_case(chain)
+    yield script_case({}, [chain], PLANS_ONLY)
 
 
 def sweeps(suite: Suite) -> Iterator[Sweep]:
@@ -62,6 +72,7 @@ def sweeps(suite: Suite) -> Iterator[Sweep]:
         note,
         shrink,
     )
+    yield Sweep("cao/plan/calls-nest-very-deep", "cao.plan.deep", (ONE_SHOT, INCREMENTAL), _deepest)
     for name, cases in [
         ("each-character-is-judged", segments),
         ("each-member-checks-ids", members),

@@ -5,7 +5,6 @@ parents, repeated ids. Each entry carries its position, so that no two are equal
 """
 
 from collections.abc import Sequence
-from itertools import product
 from typing import TypeAlias
 
 from wireproof.core.jsonvalue import Json
@@ -16,14 +15,14 @@ from wireproof_reference.cao.nodes import answered_id, is_call, own_id, parent_i
 Shape: TypeAlias = tuple[str, Json, Json, str, str]
 """An entry's kind, id, parent and time, and what follows it in a script."""
 
-_ABSENT = ...
+ABSENT = ...
 _KINDS = [
     *["tool"] * 4,
     *["tool_result"] * 5,
     *("command", "text", "text", "thinking", "result", "intermediate", "error"),
 ]
-_IDS = [*"aaabbbcc", "", None, _ABSENT]
-_PARENTS = [*[_ABSENT] * 4, *"aaabbc", ""]
+_IDS = [*"aaabbbcc", "", None, ABSENT]
+_PARENTS = [*[ABSENT] * 4, *"aaabbc", ""]
 _TIMES = [
     "2026-01-02T03:04:05.000Z",
     "2026-01-02T03:04:06.250Z",
@@ -31,7 +30,7 @@ _TIMES = [
     "never",
 ]
 _FOLLOWERS = [*["entry"] * 5, *["cut"] * 5, "end", "reset"]
-SHAPES: list[Shape] = list(product(_KINDS, _IDS, _PARENTS, _TIMES, _FOLLOWERS))
+SHAPE_CHOICES: list[Sequence[Json]] = [_KINDS, _IDS, _PARENTS, _TIMES, _FOLLOWERS]
 
 
 def _entry(position: int, shape: Shape) -> Entry:
@@ -50,7 +49,7 @@ def _entry(position: int, shape: Shape) -> Entry:
         },
     }
     entry = {"kind": kind, "ts": ts, **bodies.get(kind, {"text": label}), "parentToolUseId": parent}
-    return {key: value for key, value in entry.items() if value is not _ABSENT}
+    return {key: value for key, value in entry.items() if value is not ABSENT}
 
 
 def any_entries(sketch: Sequence[Shape]) -> list[Entry]:
