@@ -4,13 +4,12 @@ Only what is open is remembered: requests that await an answer, tool calls that 
 sessions that are running. A log may start or stop at any point, so rules of order only warn.
 """
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from wireproof.core.difference import pointer_step
-from wireproof.core.files import read_json, read_lines
-from wireproof.core.jsonvalue import Json, JsonError, parse_json, show
+from wireproof.core.files import read_records
+from wireproof.core.jsonvalue import Json, JsonError, show
 from wireproof.core.results import Finding
 from wireproof.engine.suite import Context, FileKind
 from wireproof.engine.tally import Tally
@@ -172,30 +171,15 @@ def _is_message(record: Json) -> bool:
     return not record.keys().isdisjoint(("jsonrpc", "method", "id"))
 
 
-def _records(path: Path) -> Iterator[tuple[str, Json]]:
-    """A .json file is one document if it opens as an array or a pretty-printed object does."""
-    opening = next(read_lines(path), (0, ""))[1].strip() if path.suffix.lower() == ".json" else ""
-    if opening == "{":
-        yield str(path), read_json(path)
-    elif opening.startswith("["):
-        yield from ((f"{path}#/{at}", item) for at, item in enumerate(read_json(path)))
-    else:
-        for number, line in read_lines(path):
-            try:
-                yield f"{path}:{number}", parse_json(line)
-            except JsonError as error:
-                yield f"{path}:{number}", error
-
-
 def _judge(side: Side, path: Path, context: Context, tally: Tally) -> None:
     log = _Log(contracts_for(context), side, tally)
-    for place, record in _records(path):
+    for place, record in read_records(path):
         log.read(place, record)
 
 
 def _opens_with_an_update(_: Path, record: Json) -> bool:
     """A log that opens with any other message could as well be upstream ACP, and needs --kind."""
-    match record[0] if isinstance(record, list) and record else record:
+    match record:
         case {"sessionUpdate": _} | {"session_update": _} | {"method": "session/update"}:
             return True
     return False

@@ -82,6 +82,11 @@ def same_apart_from(*fields: str) -> Aspect:
     return aspect
 
 
+def same_keys(_: Json, expected: Json, got: Json) -> Iterator[Difference]:
+    for field in sorted(expected.keys() ^ got.keys()):
+        yield _fault(field, "was added to the argument, or removed", got.get(field))
+
+
 def written_as_assumed(partial: Json, _: Json, got: Json) -> Iterator[Difference]:
     for field in [field for field in GENERATED if field not in partial]:
         form, name, read = (
@@ -164,6 +169,7 @@ CREATION_COMPARISONS: dict[str, Comparison] = {
     "hive.exact-defaults": judged_by(kept, same_apart_from(*GENERATED)),
     "hive.written-form": judged_by(well_formed(*GENERATED), written_as_assumed),
     **{f"hive.fresh-{field}": judged_by(well_formed(field), FRESH[field]) for field in FRESH},
+    "hive.inputAfter.createEnvelope": judged_by(kept, same_keys),
     "hive.createInTurn": compare_id_order,
     "hive.holds-the-clock": compare_clock,
 }

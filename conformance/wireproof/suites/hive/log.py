@@ -1,10 +1,9 @@
 """Judges a log of envelopes. It keeps no state: the README ties no envelope to another."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from wireproof.core.files import read_json, read_lines
-from wireproof.core.jsonvalue import Json, JsonError, parse_json, show, type_name
+from wireproof.core.files import read_records
+from wireproof.core.jsonvalue import Json, JsonError, show, type_name
 from wireproof.core.results import Finding
 from wireproof.engine.suite import Context, FileKind
 from wireproof.engine.tally import Tally
@@ -15,22 +14,6 @@ _STRICT_RULE = "hive.envelope.strict"
 _RULES = (FIELDS_RULE, ID_RULE, TS_RULE, VALUES_RULE, _STRICT_RULE)
 # Other protocols share up to five of the names, such as id, ts, type and payload.
 _TELLING_FIELDS = 6
-
-
-def _records(path: Path) -> Iterator[tuple[str, Json]]:
-    """Each line of JSON Lines, or each item of a .json document; a damaged line as its error."""
-    for index, (number, line) in enumerate(read_lines(path)):
-        opens_document = index == 0 and (line.lstrip().startswith("[") or line.strip() == "{")
-        if opens_document and path.suffix.lower() == ".json":
-            if isinstance(document := read_json(path), list):
-                yield from ((f"{path}#/{at}", item) for at, item in enumerate(document))
-            else:
-                yield f"{path}:{number}", document
-            return
-        try:
-            yield f"{path}:{number}", parse_json(line)
-        except JsonError as error:
-            yield f"{path}:{number}", error
 
 
 def _report(place: str, envelope: dict[str, Json], errors: list[str], tally: Tally) -> set[str]:
@@ -50,7 +33,7 @@ def _report(place: str, envelope: dict[str, Json], errors: list[str], tally: Tal
 
 
 def _judge(path: Path, _: Context, tally: Tally) -> None:
-    for place, record in _records(path):
+    for place, record in read_records(path):
         if isinstance(record, JsonError):
             tally.broke(FIELDS_RULE, Finding(str(record), place=place), "not JSON")
         elif not isinstance(record, dict):
@@ -65,8 +48,7 @@ def _judge(path: Path, _: Context, tally: Tally) -> None:
 
 
 def _matches(_: Path, record: Json) -> bool:
-    first = record[0] if isinstance(record, list) and record else record
-    return isinstance(first, dict) and len(first.keys() & FIELDS) >= _TELLING_FIELDS
+    return isinstance(record, dict) and len(record.keys() & FIELDS) >= _TELLING_FIELDS
 
 
 ENVELOPE_LOG = FileKind("hive-envelopes", "Hive envelopes, one a line", _matches, _judge)
