@@ -11,3 +11,37 @@ def golden(session: nox.Session) -> None:
     """Recompute the frozen answers of the named suites, or of all. Read the diff afterwards."""
     session.install("-e", ".")
     session.run("python", "-m", "chores.golden", *session.posargs)
+
+
+@nox.session
+def mutants(session: nox.Session) -> None:
+    """Measure how many mutants of the reference the suites catch, and list the survivors."""
+    session.install("-e", ".")
+    session.run("python", "-m", "chores.mutants", *session.posargs)
+
+
+def _install_peers(session: nox.Session) -> None:
+    session.install("-e", ".[test]")
+    # Only its router is used, in process; the dependencies are for controlling devices.
+    session.install("--no-deps", "beeos-device-agent==0.3.8")
+
+
+@nox.session
+def peers(session: nox.Session) -> None:
+    """Judge the real packages that are too heavy for the everyday tests."""
+    _install_peers(session)
+    session.run("pytest", "tests/peers/check_acp_router.py", *session.posargs)
+
+
+@nox.session
+def reports(session: nox.Session) -> None:
+    """Judge every real package anew, and rewrite reports/."""
+    _install_peers(session)
+    session.run("python", "-m", "chores.scoreboard")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure each speed goal beside its baseline. Name rows to run only those."""
+    session.install("-e", ".[test]", "acplint==0.1.0")
+    session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": ""})

@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.harness import ROOT, Cli, Repository, unavailable
 
+# A bug of ours is to show as a traceback here, and not as a polite message.
+os.environ["WIREPROOF_DEBUG"] = "1"
+
 settings.register_profile(
     "seeded",
     derandomize=True,

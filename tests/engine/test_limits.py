@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import wireproof
-from tests.engine.toy import DRIVER, echo
+from tests.engine.toy import DRIVER, echo, run_cases
 from tests.harness import WIREPROOF
 from wireproof.core import limits
 from wireproof.core.errors import InputError
@@ -74,6 +74,11 @@ def test_stderr_kept(extra):
     child = Child([DRIVER[0], "-c", script])
     child.stop(60)
     assert (len(child.stderr), child.stderr[0]) == (limits.STDERR_BYTES, "ab"[extra])
+
+
+def test_a_time_out(cli):
+    assert run_cases(cli, [echo(1)], "--timeout", limits.SECONDS).status == 0
+    assert run_cases(cli, [echo(1)], "--timeout", limits.SECONDS + 1).status == 2
 
 
 def test_text_shown():

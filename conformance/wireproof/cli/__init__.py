@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-from wireproof.core.errors import WireproofError, suggestion
+from wireproof.core.errors import cause_of, suggestion
 from wireproof.core.text import printable
 from wireproof.core.version import VERSION
 
@@ -81,6 +81,6 @@ def main() -> None:
         error.show()
     except click.Abort:
         click.echo("error: interrupted", err=True)
-    except (WireproofError, OSError) as error:
-        click.echo("error: " + "\n  ".join(map(printable, str(error).split("\n"))), err=True)
+    except Exception as error:
+        click.echo("error: " + "\n  ".join(map(printable, cause_of(error).split("\n"))), err=True)
     sys.exit(2)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from wireproof.core import limits
 from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.drivers.module import Module
 from wireproof.writers.formats import FORMATS
@@ -28,8 +29,8 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
 
 
 def positive_seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 < value < float("inf"):
-        raise click.BadParameter("give a number of seconds above 0")
+    if value is not None and not 0 < value <= limits.SECONDS:
+        raise click.BadParameter(f"give seconds above 0, up to {limits.SECONDS:,}")
     return value
 
 

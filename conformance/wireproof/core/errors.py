@@ -1,5 +1,6 @@
 """The errors that end in a message and exit status 2, never in a traceback."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -19,6 +20,15 @@ class InputError(WireproofError):
 
 class SetupError(WireproofError):
     """The target could not be built, started or reached. No known gap excuses this."""
+
+
+def cause_of(error: Exception) -> str:
+    """An error's message. One that nobody foresaw is our bug, and must not read as a verdict."""
+    if isinstance(error, WireproofError | OSError):
+        return str(error)
+    if os.environ.get("WIREPROOF_DEBUG"):
+        raise error
+    return f"internal error, {error!r}; set WIREPROOF_DEBUG=1 to see where, and please report it"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -76,6 +76,25 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
             raise InputError(f"{path}:{number}", str(error)) from None
 
 
+def read_records(path: Path) -> Iterator[tuple[str, Json]]:
+    """Each record of a log with its place; a damaged line is given as its JsonError.
+
+    A .json file that opens as an array, or as an object over several lines, is one document.
+    """
+    for index, (number, line) in enumerate(read_lines(path)):
+        try:
+            record = parse_json(line)
+        except JsonError as error:
+            record = error
+        if index == 0 and path.suffix.lower() == ".json" and not isinstance(record, dict):
+            if isinstance(document := read_json(path), list):
+                yield from ((f"{path}#/{at}", item) for at, item in enumerate(document))
+            else:
+                yield f"{path}:{number}", document
+            return
+        yield f"{path}:{number}", record
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step, so that a kill or a full disk leaves the old one whole."""
     draft = path.parent / f".{path.name}.{os.getpid()}.tmp"

@@ -13,6 +13,9 @@ STORED_NESTING = NESTING + 16
 
 RESULTS = 1_000_000
 
+# Of any time-out: eleven days, and well inside what every platform can wait for.
+SECONDS = 1_000_000
+
 # Enough for a stack trace; a target that logs without end costs no more than this.
 STDERR_BYTES = 16 * 2**10
 

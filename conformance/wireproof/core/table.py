@@ -1,11 +1,11 @@
 """Typed reading of an object that a user wrote, with errors that name the file and the key."""
 
-import math
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import TypeVar
 
+from wireproof.core import limits
 from wireproof.core.errors import InputError, suggestion
 from wireproof.core.jsonvalue import Json, show
 
@@ -66,9 +66,9 @@ class Table:
 
     def seconds(self, key: str, default: float) -> float:
         def fits(value: Json) -> bool:
-            return type(value) in (int, float) and 0 < value < math.inf
+            return type(value) in (int, float) and 0 < value <= limits.SECONDS
 
-        return float(self._get(key, default, fits, "a number of seconds above 0"))
+        return float(self._get(key, default, fits, f"seconds above 0, up to {limits.SECONDS:,}"))
 
     def texts(self, key: str) -> tuple[str, ...]:
         """A list of text; one text alone stands for a list of one."""

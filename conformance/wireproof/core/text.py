@@ -1,13 +1,21 @@
 """Text from a user or a target, made safe to print."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Iterable
 
+_RUNNER_COMMAND = re.compile(r"(?<!\S):(?=:[a-zA-Z])|#(?=#(?:vso)?\[)")
+
 
 def printable(text: str) -> str:
-    """Spell out control, invisible and surrogate characters, line ends included."""
+    """Spell out control, invisible and surrogate characters, line ends included.
+
+    A CI runner obeys a log line that starts with `::` or holds `##[`, so those are spelt out too.
+    """
+    if "::" in text or "##" in text:
+        text = _RUNNER_COMMAND.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
     if text.isprintable():
         return text
     return "".join(

@@ -45,7 +45,9 @@ def rows(settings: Settings, suite: Suite, subject: str) -> list[dict[str, str]]
                 for op in suite.ops.values()
             ]
         case "checks":
-            return [{"id": c.id, "requirement": c.requirement} for c in _checks(settings, suite)]
+            cited = {check.id: check.requirement for check in _checks(settings, suite)}
+            cited |= suite.check_names()
+            return [{"id": name, "requirement": rule} for name, rule in cited.items()]
     return [{"id": kind.name, "summary": kind.summary} for kind in suite.file_kinds()]
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeAlias
 
 from wireproof.core import limits
-from wireproof.core.errors import InputError, WireproofError
+from wireproof.core.errors import InputError, WireproofError, cause_of
 from wireproof.core.git import describe_subject
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.core.report import ENGINE_SUITE, Report, Selection, Target
@@ -79,17 +79,19 @@ class Run:
         if not self.settings.gated:
             self._repeat = (before, after)
 
-    def selects(self, check_id: str, requirement: str = "") -> bool:
-        """Whether `--only` and `--shard` keep this check. Ask before doing its work."""
+    def selects(self, check_id: str, requirement: str = "", group: str = "") -> bool:
+        """Whether `--only` and `--shard` keep this check. A `group` stays in one shard."""
         self._offered_rules.add(requirement)
+        kept = True
         if only := self.settings.only:
             hits = {each for each in only if matches(each, check_id) or matches(each, requirement)}
             self._unmatched -= hits
-            if not hits:
-                return False
-        if shard := self.settings.shard:
-            return zlib.crc32(dump_json(check_id).encode()) % shard[1] == shard[0] - 1
-        return True
+            kept = bool(hits)
+        if kept and (shard := self.settings.shard):
+            kept = zlib.crc32(dump_json(group or check_id).encode()) % shard[1] == shard[0] - 1
+        if not kept:
+            self.passed_over.add(check_id)
+        return kept
 
     def add(self, result: Result) -> None:
         if result.id in self._results:
@@ -109,8 +111,8 @@ class Run:
         """Do one piece of work. If it cannot be done, that is a problem of the run."""
         try:
             step()
-        except WireproofError as error:
-            self.problems.append(str(error))
+        except Exception as error:
+            self.problems.append(cause_of(error))
 
     def load_gaps(self) -> None:
         for gap in read_gaps(self.settings.gaps) if self.settings.gaps else ():

@@ -99,15 +99,15 @@ def cases_of(check: Sweep | Property, effort: Effort) -> Iterable[Case]:
 
 
 def _shrink(search: _Search, check: Sweep | Property, kind: str, effort: Effort) -> None:
-    if isinstance(check, Property):
+    if check.smaller:
+        search.cut_down(kind, check.smaller)
+    elif isinstance(check, Property):
         from wireproof.engine.generation import shrink
 
         def fails(example: Any) -> bool:
             return search.shows(kind, check.cases(example))
 
         shrink(check.strategy, effort.seed, check.examples * effort.depth, fails)
-    if check.smaller:
-        search.cut_down(kind, check.smaller)
 
 
 def _findings(check_id: str, search: _Search) -> tuple[Finding, ...]:

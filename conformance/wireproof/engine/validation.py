@@ -1,13 +1,13 @@
 """Judges files that users already have, by the file kinds that the suites declare."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from wireproof.core.errors import InputError, suggestion
-from wireproof.core.files import read_json, read_lines
-from wireproof.core.jsonvalue import Json, JsonError, parse_json
+from wireproof.core.files import read_records
+from wireproof.core.jsonvalue import Json, JsonError
 from wireproof.core.report import Target
 from wireproof.core.text import command_line
 from wireproof.engine.registry import Registry
@@ -27,12 +27,8 @@ def file_kinds(registry: Registry, suites: Sequence[str] = ()) -> dict[str, tupl
 def _first_record(path: Path) -> Json:
     if path.is_dir():
         return None
-    for index, (_, line) in zip(range(_LINES_SNIFFED), read_lines(path), strict=False):
-        with suppress(JsonError):
-            return parse_json(line)
-        if index == 0 and path.suffix.lower() == ".json":
-            return read_json(path)
-    return None
+    records = (record for _, record in islice(read_records(path), _LINES_SNIFFED))
+    return next((record for record in records if not isinstance(record, JsonError)), None)
 
 
 def _recognise(path: Path, kinds: dict[str, tuple[Suite, FileKind]]) -> str:

@@ -1,0 +1,1 @@
+"""The speed goals, each measured beside its baseline in one run."""
