@@ -57,6 +57,7 @@ def test_a_required_rule_cannot_go_unsupported(cli):
     cli.write("wireproof.toml", TARGET + 'ops = ["jcs.*"]')
     done = cli("run", *flags)
     assert done.status == 1 and done.ids("fail") == done.results.keys()
+    assert not cli("run", *flags[:-1], "must").ids("fail")
 
 
 def test_dirty_counts_everything_but_our_own_output(repository):

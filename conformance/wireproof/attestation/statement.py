@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from wireproof.core import limits
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_text
 from wireproof.core.jsonvalue import Json, JsonError, parse_json
@@ -47,7 +48,7 @@ class SavedReport:
     @cached_property
     def report(self) -> Report:
         try:
-            return report_from_json(parse_json(self.text), str(self.path))
+            return report_from_json(parse_json(self.text, limits.STORED_NESTING), str(self.path))
         except JsonError as error:
             raise InputError(f"{self.path}:{error.line or 1}", str(error)) from None
 

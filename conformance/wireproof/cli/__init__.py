@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so that --help is instant."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -72,6 +73,8 @@ def _wireproof() -> None:
 
 
 def main() -> None:
+    # Cases and results hold no cycles, and scanning them every 700 objects took a fifth of a run.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

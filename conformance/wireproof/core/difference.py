@@ -25,11 +25,9 @@ class Difference:
 def same_json(left: Json, right: Json) -> bool:
     kind = type(left)
     if kind is dict:
-        return (
-            type(right) is dict
-            and left.keys() == right.keys()
-            and all(same_json(member, right[key]) for key, member in left.items())
-        )
+        if type(right) is not dict or left.keys() != right.keys():
+            return False
+        return all(map(same_json, left.values(), map(right.__getitem__, left)))
     if kind is list:
         return type(right) is list and len(left) == len(right) and all(map(same_json, left, right))
     if kind is type(right):

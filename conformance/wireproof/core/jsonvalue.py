@@ -35,11 +35,12 @@ def _finite_number(spelling: str) -> float:
     return number
 
 
-_decode = json.JSONDecoder(
+_DECODER = json.JSONDecoder(
     object_pairs_hook=_object_without_repeats,
     parse_float=_finite_number,
     parse_constant=_finite_number,
-).decode
+)
+_WHITESPACE = " \t\r\n"
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 dump_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -49,7 +50,10 @@ dump_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circu
 def parse_json(text: str, nesting: int = limits.NESTING) -> Json:
     """Parse one value, refusing NaN, overflow, a repeated key and nesting past the limit."""
     try:
-        value = _decode(text)
+        # `decode` does this with two regular expressions, which slow a short line by a third.
+        value, end = _DECODER.raw_decode(text, len(text) - len(text.lstrip(_WHITESPACE)))
+        if rest := text[end:].lstrip(_WHITESPACE):
+            raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
     except JsonError:
         raise
     except json.JSONDecodeError as error:

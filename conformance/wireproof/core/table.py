@@ -89,7 +89,8 @@ class Table:
         try:
             return choices(word)
         except ValueError:
-            raise self.error(f"{key!r} cannot be {word!r}{suggestion(word, choices)}") from None
+            known = [each.value for each in choices]
+            raise self.error(f"{key!r} cannot be {word!r}{suggestion(word, known)}") from None
 
     def array(self, key: str) -> list[Json]:
         return list(self._get(key, [], lambda value: isinstance(value, list), "a list"))

@@ -17,7 +17,7 @@ class Checklist:
         self._run = Run(settings, None)
         self._run.load_gaps()
         self._plan = prepare(self._run, self._spec)
-        self._required = self._run.required_ids()
+        self._demands = self._run.demands()
         self._open = ExitStack()
         self._examination: Examination | None = None
         self._failure = ""
@@ -41,7 +41,7 @@ class Checklist:
 
     def result(self, check_id: str) -> Result:
         self._examine(check_id)
-        return self._run.settled(check_id, self._required)
+        return self._run.settled(check_id, self._demands)
 
     def finish(self) -> Report:
         """End the run. The report adds what belongs to no one check, such as a stale gap."""

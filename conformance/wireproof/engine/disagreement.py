@@ -40,7 +40,14 @@ def _disagreement(case: Case, first: Reply, second: Reply, plan: Plan) -> Breach
     as_first = replace(case, allowed=(first,), tolerated=(), level=Level.MUST, warn_on_error=False)
     if isinstance(first, Refusal):
         as_first = replace(as_first, about=case.about or "refused by the first")
-    return judge(as_first, second, plan.comparisons)
+    # A fresh id or time is judged by its properties, which the first answer may lack as well.
+    own, other = (judge(as_first, reply, plan.comparisons) for reply in (first, second))
+    if own is None or (other and other.kind != own.kind):
+        return other
+    if other:
+        return None
+    difference = replace(own.difference, message=f"the first target: {own.difference.message}")
+    return replace(own, reply=second, difference=difference)
 
 
 class _Pair:

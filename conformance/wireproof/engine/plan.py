@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wireproof.core.cases import Case
 from wireproof.core.errors import InputError, suggestion
-from wireproof.core.files import read_lines
+from wireproof.core.files import read_text
 from wireproof.engine.registry import comparisons_of
 from wireproof.engine.run import Run, family
 from wireproof.engine.selection import matches
@@ -58,7 +58,7 @@ def _check_names(run: Run, spec: TargetSpec, suites: list[Suite]) -> None:
 
 
 def _content(file: Path) -> str:
-    return "\n".join(line.strip() for _, line in read_lines(file))
+    return "\n".join(filter(None, map(str.strip, read_text(file).split("\n"))))
 
 
 def make_plan(run: Run, spec: TargetSpec) -> Plan:

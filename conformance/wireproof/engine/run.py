@@ -21,7 +21,7 @@ from wireproof.core.version import VERSION
 from wireproof.engine.gap_file import Gap, read_gaps
 from wireproof.engine.ratchet import GAPS_ARE_CURRENT, apply_gaps, orphan
 from wireproof.engine.registry import folder_digest
-from wireproof.engine.selection import held_to_pass, matches, required_ids
+from wireproof.engine.selection import Demands, demands_of, held_to, matches
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
 
@@ -118,27 +118,26 @@ class Run:
         for gap in read_gaps(self.settings.gaps) if self.settings.gaps else ():
             self.gaps[gap.check].append(gap)
 
-    def required_ids(self) -> set[str]:
-        return required_ids(self._required, self._requirements, self.settings)
+    def demands(self) -> Demands:
+        return demands_of(self._required, self._requirements, self.settings)
 
-    def settled(self, check_id: str, required: set[str]) -> Result:
+    def settled(self, check_id: str, demands: Demands) -> Result:
         """The check's result once `require`, --strict and the known gaps have had their say."""
         result = self._results[check_id]
         if result.status in UNPROVEN and self.problems:
             return result
-        if result.requirement in required:
-            result = held_to_pass(result)
+        result = held_to(demands, result)
         if self.settings.strict and result.status is Status.WARN:
             result = replace(result, status=Status.FAIL)
         if gaps := self.gaps.get(check_id):
             result = apply_gaps(result, gaps)
         return result
 
-    def _add_the_missing(self, required: set[str]) -> None:
+    def _add_the_missing(self, demands: Demands) -> None:
         """What should have had a result by now: each selection, required rule and known gap."""
         self.problems += [f"--only {each} matches no check" for each in sorted(self._unmatched)]
         seen = self._offered_rules | {result.requirement for result in self._results.values()}
-        for rule in required - seen:
+        for rule in demands.keys() - seen:
             if self.selects(check := f"required/{rule}", rule):
                 self.add(Result(check, ENGINE_SUITE, rule, Status.UNTESTED, "no check ran"))
         for check in self.gaps.keys() - self._results.keys() - self.passed_over:
@@ -147,13 +146,13 @@ class Run:
                 self._results[check] = orphan(check, self.gaps.pop(check))
 
     def settle(self) -> None:
-        required: set[str] = set()
+        demands: Demands = {}
         if not self.problems:
-            self.attempt(lambda: required.update(self.required_ids()))
-            self._add_the_missing(required)
+            self.attempt(lambda: demands.update(self.demands()))
+            self._add_the_missing(demands)
         for check, result in self._results.items():
             if result.status is not Status.PASS or check in self.gaps:
-                self._results[check] = self.settled(check, required)
+                self._results[check] = self.settled(check, demands)
 
     def report(self, command: str) -> Report:
         settings = self.settings
