@@ -40,7 +40,6 @@ function renamed(value, from, to) {
 
 function overService(method, params) {
   const ours = renamed(params, "platformNoteId", "noteId");
-  if (method === "notes/add") ours.priority ||= 3;
   return renamed(commands.get(method)(ours), "noteId", "platformNoteId");
 }
 
