@@ -4,6 +4,8 @@ import json
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.harness import ROOT
@@ -160,6 +162,31 @@ def test_a_fault_on_every_line_is_counted_and_worded_for_its_own_line(cli):
     [result] = faults("cao-transcript", log).values()
     assert result.note == "broken 200 times"
     assert [finding.message[-1] for finding in result.findings] == ["0", "1", "2"]
+
+
+def members(value):
+    inner = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, member in inner:
+        yield value, key
+        if isinstance(member, dict | list):
+            yield from members(member)
+
+
+@given(st.randoms(use_true_random=True))
+def test_no_value_in_any_place_gives_a_traceback(tmp_path_factory, random):
+    folder = tmp_path_factory.mktemp("damaged")
+    odd = [None, True, -1, 1e308, 10**400, "", "\ud800", "a\nb", [], [[]], {}, {"kind": {}}]
+    for name in ("run", "home"):
+        shutil.copytree(EXAMPLES / name, folder / name)
+        for file in sorted((folder / name).rglob("*.json*")):
+            texts = file.read_text().splitlines() if file.suffix == ".jsonl" else [file.read_text()]
+            records = list(map(json.loads, texts))
+            owner, key = random.choice(list(members(records)))
+            owner[key] = random.choice(odd)
+            indent = None if file.suffix == ".jsonl" else 1
+            file.write_text("\n".join(json.dumps(each, indent=indent) for each in records))
+        for result in faults(f"cao-{name}", folder / name).values():
+            assert all(finding.place.rpartition(":")[2].isdigit() for finding in result.findings)
 
 
 def test_the_recorded_logs_are_valid_but_for_the_cut_line(cli, shared):

@@ -67,7 +67,8 @@ def test_a_fault_at_a_batch_boundary_is_caught_shrunk_and_replayed(cli):
         assert before[0]["toolUseId"] == after[0]["toolUseId"]
 
     replay = cli("run", "--cases", saved, "--out", "again", "--module", "forgetful.py")
-    assert len(replay.ids("fail")) == len(cases)
+    assert replay.ids("fail", "warn") == set(by_id)
+    assert replay.ids("fail") >= {f"{check}/1" for check in run.results}
     assert cli("run", "--cases", saved, "--out", "right").status == 0
 
 

@@ -10,7 +10,7 @@ from wireproof.core.cases import Case
 from wireproof.core.errors import InputError
 from wireproof.engine.suite import Context, Suite, Sweep
 from wireproof.suites.cao import scripts
-from wireproof.suites.cao.logs import Part, parsed_lines, read_parts
+from wireproof.suites.cao.logs import Part, answer_bytes, parsed_lines, read_parts
 from wireproof.suites.cao.scripts import INCREMENTAL, ONE_SHOT, PARSE
 from wireproof_reference.cao import PlanLimitError
 from wireproof_reference.cao.nodes import answered_id, is_call, own_id
@@ -24,7 +24,7 @@ _LOG_ENDINGS = (".jsonl", ".ndjson")
 def _splits(part: Part, seed: int) -> list[int]:
     """Every split if that is affordable; else a sample, half of it just before a result."""
     every = range(len(part.entries) + 1)
-    count = max(_ANSWER_BYTES // part.weight, _FEWEST_SPLITS)
+    count = max(_ANSWER_BYTES // answer_bytes(part), _FEWEST_SPLITS)
     if count >= len(every):
         return list(every)
     called, telling = set(), []
@@ -43,10 +43,11 @@ def _log_sweeps(suite: Suite, name: str, path: Path, seed: int) -> tuple[int, li
     """How many entries the log has, and its checks. Each check reads the file again."""
     remarks: Counter[str] = Counter()
     survey = [
-        (len(part.entries), len(_splits(part, seed)), bool(part.cyclic))
+        (len(part.entries), _splits(part, seed), bool(part.cyclic))
         for part in read_parts(path, remarks)
     ]
-    entries, tried, cyclic = (sum(row[column] for row in survey) for column in range(3))
+    entries = sum(length for length, _, _ in survey)
+    tried = sum(len(splits) for _, splits, _ in survey)
     possible = entries + len(survey)
     notes = [
         f"all {possible:,} split points"
@@ -61,8 +62,8 @@ def _log_sweeps(suite: Suite, name: str, path: Path, seed: int) -> tuple[int, li
 
     def planned(op: str) -> Iterator[Case]:
         try:
-            for part in read_parts(path, Counter()):
-                whole, splits = part.entries, _splits(part, seed)
+            for part, (_, splits, _) in zip(read_parts(path, Counter()), survey, strict=False):
+                whole = part.entries
                 if op == ONE_SHOT:
                     yield from (scripts.one_shot_case(whole[:at]) for at in {*splits, len(whole)})
                 else:
@@ -82,7 +83,7 @@ def _log_sweeps(suite: Suite, name: str, path: Path, seed: int) -> tuple[int, li
         ("splits", "cao.incremental.every-step", INCREMENTAL),
     ]:
         sweeps.append(Sweep(f"{stem}/{check}", rule, (op,), partial(planned, op), note, shrink))
-    if cyclic:
+    if any(cyclic for _, _, cyclic in survey):
         sweeps.append(Sweep(f"{stem}/cycles", "cao.cycles.end", (ONE_SHOT, INCREMENTAL), cycles))
     return entries, sweeps
 

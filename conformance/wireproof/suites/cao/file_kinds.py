@@ -10,7 +10,7 @@ from wireproof.core.jsonvalue import Json
 from wireproof.core.results import Finding
 from wireproof.engine.suite import Context, FileKind
 from wireproof.engine.tally import Tally
-from wireproof_reference.cao import ENTRY_KINDS, REQUEST_KINDS, readable_names
+from wireproof_reference.cao import ENTRY_KINDS, readable_names
 
 if TYPE_CHECKING:
     from wireproof.suites.cao.records import FileJudge
@@ -93,9 +93,9 @@ _FILES: dict[str, tuple[str, str, Callable[[Json], bool]]] = {
     "request": (
         "a request to a run",
         "requests/*.json",
-        lambda record: record.get("kind") in REQUEST_KINDS and "requestedAt" in record,
+        _has("kind", "requestedAt", "source"),
     ),
-    "ack": ("a run's answer to a request", "acks/*.json", _has("protocol", "status", "at")),
+    "ack": ("a run's answer to a request", "acks/*.json", _has("id", "status", "at")),
     "interaction": ("a pending interaction", "interactions/*.json", _has("uid", "interaction")),
     "registry": ("a run's registry entry", "runs/*@*.json", _has("key", "repositoryRoot")),
     "presence": ("a surface's presence file", "presence/*.json", _has("surface", "understands")),

@@ -35,11 +35,11 @@ ENTRY_NESTING = 40
 
 @dataclass(frozen=True)
 class Part:
-    """`cyclic` is the part as recorded, if it has a cycle. `weight` is its answer's size."""
+    """`cyclic` is the part as recorded, if it has a cycle."""
 
+    place: str
     entries: list[Entry]
     cyclic: list[Entry]
-    weight: int
 
 
 def _fits_a_message(entry: Entry) -> bool:
@@ -102,7 +102,6 @@ def _without_cycles(entries: list[Entry], remarks: Counter[str]) -> list[Entry]:
 
 
 def _weight(entries: list[Entry]) -> int:
-    """About the size of an answer to a split, found without writing out any shared subtree."""
     planner = create_transcript_plan()
     added = planner.append(entries).added
     known: dict[int, int] = {}
@@ -119,17 +118,21 @@ def _weight(entries: list[Entry]) -> int:
     return 2 * size(added) + 2 * size(planner.plan())
 
 
-def _part(place: str, recorded: list[Entry], remarks: Counter[str]) -> Part:
-    entries = _without_cycles(recorded, remarks)
-    cyclic = [] if entries is recorded else recorded
+def answer_bytes(part: Part) -> int:
+    """About the size of an answer to one split, found without writing out a shared subtree."""
     try:
-        weight = max(_weight(entries), _weight(cyclic))
+        weight = max(_weight(part.entries), _weight(part.cyclic))
     except PlanLimitError as error:
-        raise InputError(place, f"cannot be planned: {error}") from None
+        raise InputError(part.place, f"cannot be planned: {error}") from None
     if weight > limits.LINE_BYTES:
         cause = f"its trees would not fit the limit of {limits.LINE_BYTES >> 20} MiB on a message"
-        raise InputError(place, f"cannot be planned: {cause}")
-    return Part(entries, cyclic, weight)
+        raise InputError(part.place, f"cannot be planned: {cause}")
+    return weight
+
+
+def _part(place: str, recorded: list[Entry], remarks: Counter[str]) -> Part:
+    entries = _without_cycles(recorded, remarks)
+    return Part(place, entries, [] if entries is recorded else recorded)
 
 
 def read_parts(path: Path, remarks: Counter[str]) -> Iterator[Part]:

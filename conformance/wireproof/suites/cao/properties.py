@@ -51,9 +51,8 @@ def _scripts(sketch: list[Shape]) -> Iterator[Case]:
 
 def _cycles(sketch: list[Shape]) -> Iterator[Case]:
     # Short, because a target that unrolls a cycle a few times multiplies the tree each time.
-    entries = transcripts.any_entries(sketch[:6])
-    if entries != transcripts.acyclic_entries(sketch[:6]):
-        yield from scripts.cyclic_cases(entries, len(entries) // 2)
+    entries = transcripts.any_entries([*sketch[:4], ("tool", "a", "a", "", "")])
+    yield from scripts.cyclic_cases(entries, len(entries) // 2)
 
 
 def properties(suite: Suite) -> Iterator[Property]:

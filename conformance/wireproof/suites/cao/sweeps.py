@@ -48,6 +48,9 @@ def sweeps(suite: Suite) -> Iterator[Sweep]:
             yield suite.case(_PATHS, "/r", "runDir", f"{character}a")
             yield suite.case(_PATHS, "/r", "taskDir", "run", f"a{character}")
 
+    def roots() -> Iterator[Case]:
+        return (suite.case(_PATHS, f"{each}a{each}", "root") for each in _CHARACTERS)
+
     def members() -> Iterator[Case]:
         for case in suite.fixtures():
             if case.requirement == "cao.paths.layout":
@@ -72,6 +75,7 @@ def sweeps(suite: Suite) -> Iterator[Sweep]:
         note,
         shrink,
     )
+    yield Sweep("cao/paths/only-separators-are-stripped", "cao.paths.root", (_PATHS,), roots)
     yield Sweep("cao/plan/calls-nest-very-deep", "cao.plan.deep", (ONE_SHOT, INCREMENTAL), _deepest)
     for name, cases in [
         ("each-character-is-judged", segments),
