@@ -125,6 +125,15 @@ FAULTS = {
         answered(prompt(), wire(AGENT, spelt(stop()).replace('"id":2', '"id":2,"id":2'))),
     ),
     "death on a long line": ("~long-lines", [*start(), prompt(), read(), long_reply(), DIED]),
+    "a long request dropped": (
+        "~long-lines",
+        answered(wire(CLIENT, spelt(prompt(2, "x" * 70_000))), deny(None, -32700), *ping()),
+    ),
+    "a long reply dropped": ("~long-lines", answered(prompt(), read(), long_reply(), *ping())),
+    "a long line excuses no later turn": (
+        "7",
+        answered(prompt(), read(), long_reply(), stop(), prompt(4)),
+    ),
     "a lingering agent": ("~clean-exit", [*start(), End(None, Closer.CLIENT, lingered=True)]),
     # The client.
     "client logs to stdin": ("c1", answered(wire(CLIENT, "hello"), deny(None, -32700))),

@@ -71,7 +71,23 @@ FAULTS = {
     ),
     "a loaded session is deaf": ("~48", [*shake(), reopen(), give(3), prompt(), deny(2, -32002)]),
     "resume replays": ("49", [*start(), *turn(), reopen(3, "resume"), says(), give(3), END]),
-    "resume replays tools": ("49", [*shake(), reopen(3, "resume"), tool(), give(3), END]),
+    "resume replays tools": (
+        "49",
+        [*during(tool(status="failed"))[:-1], reopen(3, "resume"), tool(), give(3), END],
+    ),
+    "a late answer in an older session": ("47", [*shake(), reopen(), quotes(), give(3), says()]),
+    "a late tool in the replay": (
+        "47",
+        [*during(tool(status="failed"))[:-1], reopen(), quotes(), give(3), tool(), END],
+    ),
+    "a new tool after the load": ("~late-content", [*loaded(quotes(), says())[:-1], tool()]),
+    "a greeting after the load": ("~late-content", [*loaded(quotes(), says())[:-1], says("Hi")]),
+    "a custom key excuses no empty replay": (
+        "46 s22",
+        [*start(), *turn(), reopen(extra=1), give(3), END],
+    ),
+    "a custom key excuses a refusal": ("s22", answered(prompt(extra=1), deny(2, -32602))),
+    "resume reports an unseen tool": ("~49", [*shake(), reopen(3, "resume"), tool(), give(3), END]),
     "a resumed session is deaf": (
         "~50",
         [*shake(), reopen(3, "resume"), give(3), prompt(), deny(2, -32603)],
@@ -312,6 +328,10 @@ FAULTS = {
     "client forgets the permission": (
         "c11 s7",
         answered(prompt(), may_i(), cancel(), stop(2, "cancelled")),
+    ),
+    "client forgets the permission, and quits later": (
+        "c11",
+        [*start(), prompt(), may_i(), cancel(), stop(2, "cancelled"), *turn(4), HUNG_UP],
     ),
     "client changes a cursor": (
         "c13",

@@ -63,6 +63,7 @@ class Call:
     probe: Mapping[str, Json] | None = None
     defect: Defect | None = None
     is_known: bool = False
+    has_custom_keys: bool = False
     session_id: str | None = None
     session: "Session | None" = None
     turn: "Turn | None" = None
@@ -94,7 +95,8 @@ class Reply:
     @property
     def is_blameless(self) -> bool:
         """An error that the request, a login wall or a cancellation explains."""
-        return bool(self.call.defect) or self.code in (Code.LOGIN_NEEDED, Code.CANCELLED)
+        is_odd = bool(self.call.defect) or self.call.has_custom_keys
+        return is_odd or self.code in (Code.LOGIN_NEEDED, Code.CANCELLED)
 
 
 @dataclass(slots=True, eq=False)
@@ -151,8 +153,9 @@ class Memory:
     histories: Recent[str, deque[Said]] = field(default_factory=Recent)
     # The history of each thing said, oldest first, so that the oldest can be dropped.
     order: deque[deque[Said]] = field(default_factory=deque)
+    tools: Recent[tuple[str, str | None], None] = field(default_factory=Recent)
     cursors: Recent[str, None] = field(default_factory=Recent)
-    deleted: Recent[str, Line] = field(default_factory=Recent)
+    deleted: Recent[str, tuple[Line, Line]] = field(default_factory=Recent)
     by_tester: bool = False
 
 
@@ -193,7 +196,7 @@ class Connection:
         self.sessions: Recent[str, Session] = Recent()
         self.running: dict[Turn, Call] = {}
         # Requests under way that will name a new session.
-        self.unnamed_sessions: list[Call] = []
+        self.unnamed_sessions: dict[Call, None] = {}
         self.capabilities: dict[Side, Json] = {}
         self.hellos: dict[Side, Line] = {}
         self.open_requests: dict[Side, dict[object, deque[Call]]] = {side: {} for side in Side}

@@ -1,6 +1,7 @@
 """The lines of a trace that prove a finding, and the account of one side's conduct."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 from wireproof.core.jsonvalue import Json, clip, dump_json, show
 from wireproof.core.results import Finding
@@ -49,10 +50,15 @@ class Account:
 
     def __init__(self, tally: Tally, trace: str, ids: Mapping[int | str, str], judged: bool):
         self._tally, self._trace, self._ids, self.judged = tally, trace, ids, judged
+        # A dozen rules hold on every line, and to count each at once costs a fifth of all the time.
+        self._kept: list[int | str] = []
+        self.held: Callable[[int | str], None] = self._kept.append
 
-    def held(self, rule: int | str) -> None:
-        if self.judged:
-            self._tally.held(self._ids[rule])
+    def take_kept(self) -> Counter[str]:
+        """How often each requirement has held since the last call."""
+        counts = Counter(self._kept if self.judged else ())
+        self._kept.clear()
+        return Counter({self._ids[rule]: count for rule, count in counts.items()})
 
     def broke(
         self,

@@ -1,10 +1,12 @@
 """Judges traces as they stream by, any number of them into one set of results."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from wireproof.core.results import Result, Status
+from wireproof.core.text import counted
 from wireproof.engine.run import Run
 from wireproof.engine.tally import Tally
 from wireproof.suites.acp import SUITE, catalogue
@@ -32,6 +34,8 @@ from wireproof.suites.acp.rules.framing import Framing
 from wireproof.suites.acp.schema import pinned_schema, read_schema
 from wireproof.suites.acp.trace import End, Entry, Side, trace_line
 
+_OTHER_SIDE = "This side was not judged in this run."
+_LINES_PER_COUNT = 1_000
 # Hooks run in this order. The first six keep the state, and mark the defects, that the rest read.
 _AREAS = (
     *(tracking.Tracking, messages.Shapes, messages.Paths, handshake.Handshake),
@@ -50,6 +54,7 @@ class Judge:
         self.schema_file = schema
         self.schema = read_schema(schema) if schema else pinned_schema()
         self.tally = Tally(SUITE.id, SUITE.requirements)
+        self.kept: Counter[str] = Counter()
         self.gates = catalogue.Gates()
         self.problems: list[str] = []
         self.traces = self.traces_by_testers = 0
@@ -75,19 +80,28 @@ class Judge:
         prefixes = tuple(f"{SUITE.id}.{side}." for side in self.judged_sides)
         for requirement, check in catalogue.check_ids().items():
             if requirement.startswith(prefixes):
-                result = self.tally.result(check, requirement)
-                if result.status is Status.UNTESTED and (why := self.gates.why_shut(requirement)):
-                    result = replace(result, status=Status.UNSUPPORTED, note=why)
-                yield result
+                yield self._result(check, requirement)
+
+    def _result(self, check: str, requirement: str) -> Result:
+        result = self.tally.result(check, requirement)
+        if result.findings:
+            return result
+        if times := self.kept[requirement]:
+            return replace(result, status=Status.PASS, note=f"held {counted(times, 'time')}")
+        why = self.gates.why_shut(requirement)
+        return replace(result, status=Status.UNSUPPORTED, note=why) if why else result
 
     def add_to(self, run: Run) -> None:
         run.use(SUITE)
         if self.schema_file:
             run.digest(self.schema_file.read_bytes())
             run.notes.append(f"Message shapes are those of {self.schema_file}.")
-        # `--require must` and the known gaps are about the rules of the sides that were judged.
         judged = {result.id: result for result in self.results()}
-        run.passed_over |= set(catalogue.check_ids().values()) - set(judged)
+        # `--require must` and the known gaps leave out a side that was not judged.
+        for requirement, check in catalogue.check_ids().items():
+            if check not in judged:
+                run.passed_over.add(check)
+                run.cite([replace(SUITE.requirements[requirement], unchecked=_OTHER_SIDE)])
         run.problems += self.problems
         for result in judged.values():
             if run.selects(result.id, result.requirement):
@@ -99,7 +113,7 @@ class TraceJudge:
 
     def __init__(self, judge: Judge, name: str) -> None:
         self._judge, self._name, self._memory = judge, name, Memory()
-        self._number = 0
+        self._number = self._uncounted = 0
 
         def account(family: str, side: Side) -> Account:
             return Account(judge.tally, name, catalogue.rule_ids(family), side in judge.sides)
@@ -125,6 +139,9 @@ class TraceJudge:
         """Judge the next entry; `line` is its place in a file, by default the next one."""
         self._number = line or self._number + 1
         connection = self._connection
+        self._uncounted += 1
+        if self._uncounted >= _LINES_PER_COUNT:
+            self._count()
         if isinstance(entry, End):
             self._close(entry)
             if entry.restart:
@@ -151,3 +168,9 @@ class TraceJudge:
                 framing.close(closing)
             self._exchange.close(closing)
             self._connection.is_over = True
+        self._count()
+
+    def _count(self) -> None:
+        self._uncounted = 0
+        for account in (self._client, *self._shared.values()):
+            self._judge.kept += account.take_kept()

@@ -6,8 +6,13 @@ from wireproof.core.jsonvalue import Json
 
 MASK = "***"
 _HOLDERS = frozenset({"env", "headers"})
-_HOLDER = re.compile(r'"(?:env|headers)"\s*:')
-_TEXT_MEMBER = re.compile(r'("(?!name")[^"\\]{1,200}"\s*:\s*")(?:[^"\\]|\\.)*+')
+_TEXT = r'"(?:[^"\\]|\\.)*+"?'
+# A list or map of secrets, or the value of a pair that was spread over lines.
+_SECRETS = re.compile(
+    rf'"(?:env|headers)"\s*:\s*(?:\[(?:{_TEXT}|[^"\]])*+|\{{(?:{_TEXT}|[^"}}])*+)'
+    rf'|^\s*"value"\s*:\s*{_TEXT}'
+)
+_TEXT_OR_MEMBER = re.compile(rf"({_TEXT})(\s*:\s*{_TEXT})?")
 
 
 def masked(value: Json, secret: bool = False) -> Json:
@@ -25,11 +30,9 @@ def masked(value: Json, secret: bool = False) -> Json:
 
 def masked_text(text: str) -> str:
     """The same for a line that is no JSON, where only the look of it shows what is secret."""
-    holder = _HOLDER.search(text)
-    if holder is None:
-        return text
-    end = re.search(r"[\]}]\s*[\]}]|\[\s*\]|\Z", text[holder.end() :])
-    assert end is not None
-    stop = holder.end() + end.end()
-    inside = _TEXT_MEMBER.sub(rf"\1{MASK}", text[holder.end() : stop])
-    return text[: holder.end()] + inside + masked_text(text[stop:])
+    return _SECRETS.sub(lambda secrets: _TEXT_OR_MEMBER.sub(_masked_member, secrets[0]), text)
+
+
+def _masked_member(match: re.Match[str]) -> str:
+    key, value = match.groups()
+    return match[0] if value is None or key == '"name"' else f'{key}:"{MASK}"'

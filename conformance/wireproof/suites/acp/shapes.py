@@ -9,7 +9,7 @@ is read as `anyOf`, since ACP's variants exclude each other by their tags.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -190,6 +190,8 @@ class _Variant:
         self._others = library.shape(*form.others) if form.others else None
         self._excluded = [library.shape(each) for each in form.excluded]
         self.is_narrowed = form.values is not None or bool(form.bounds or form.excluded)
+        is_record = form.types == {dict} and not self.is_narrowed
+        self.flaws = self._member_flaws if is_record else self._any_flaws
 
     @property
     def inner_shapes(self) -> Iterator["Shape"]:
@@ -200,7 +202,7 @@ class _Variant:
         looks_inside = {dict: form.members or form.required or form.others, list: form.items}
         return kind in form.types and not self.is_narrowed and not looks_inside.get(kind)
 
-    def flaws(self, value: Json) -> Sequence[Flaw]:
+    def _any_flaws(self, value: Json) -> Sequence[Flaw]:
         if self.is_narrowed and (flaw := self._narrowing_flaw(value)):
             return [flaw]
         if type(value) is dict:
@@ -232,7 +234,9 @@ class _Variant:
                 # A variant that is the default, such as a stdio server, may still spell its tag.
                 if members and key not in ("_meta", self._tag):
                     found.append(Flaw("is a custom key", key, (key,), True, tuple(members)))
-            elif type(member) not in shape.free_types:
+            elif (kind := type(member)) in shape.free_types:
+                continue
+            elif kind is not str or member not in shape.listed_texts:
                 for flaw in shape.flaws(member):
                     found.append(_under(key, flaw, key not in required))
         return _gravest(found) if len(found) > _FLAWS_PER_VALUE else found
@@ -248,7 +252,8 @@ def _gravest(flaws: Iterable[Flaw]) -> list[Flaw]:
 
 
 def _under(step: str | int, flaw: Flaw, optional: bool = False) -> Flaw:
-    return replace(flaw, path=(step, *flaw.path), optional=flaw.optional or optional)
+    path = (step, *flaw.path)
+    return Flaw(flaw.kind, flaw.got, path, flaw.custom, flaw.known, flaw.optional or optional)
 
 
 def _not_among(value: Json, values: Sequence[Json]) -> Flaw:
@@ -285,6 +290,11 @@ class Shape:
     def free_types(self) -> frozenset[type]:
         """The types of which any value will do."""
         return frozenset(t for t in _ANY_TYPE if any(v.takes_any(t) for v in self.variants))
+
+    @cached_property
+    def listed_texts(self) -> frozenset[str]:
+        listed = (value for form in self._forms for value in form.values or ())
+        return frozenset(text for text in listed if type(text) is str and not self.flaws(text))
 
     @cached_property
     def _by_type(self) -> dict[type, list[_Variant]]:

@@ -1,10 +1,10 @@
 """The trace: what crossed the wire, in order. schemas/trace.schema.json describes its file."""
 
 import base64
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,7 +23,7 @@ class Side(StrEnum):
     CLIENT = "client"
     AGENT = "agent"
 
-    @property
+    @cached_property
     def peer(self) -> "Side":
         return Side.AGENT if self is Side.CLIENT else Side.CLIENT
 
@@ -180,7 +180,7 @@ def _plain_event(record: Json) -> Event | None:
 
 
 def _is_time(t: Json) -> bool:
-    return t is None or (type(t) in (int, float) and 0 <= t < math.ldexp(1, 63))
+    return t is None or (type(t) in (int, float) and 0 <= t < 2**63)
 
 
 def _entry(table: Table) -> Entry:

@@ -13,6 +13,7 @@ from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
     Call,
+    Closing,
     Code,
     Moment,
     Reply,
@@ -23,7 +24,7 @@ from wireproof.suites.acp.conversation import (
 )
 from wireproof.suites.acp.evidence import Line
 from wireproof.suites.acp.reading import member
-from wireproof.suites.acp.trace import Side
+from wireproof.suites.acp.trace import Closer, Side
 
 # An agent cannot go on without the answers to these. It need not wait for a kill or a release.
 _AWAITED = (
@@ -39,6 +40,7 @@ _ABORT = re.compile("cancel|abort", re.IGNORECASE)
 class Cancellation(Rules):
     def begin(self) -> None:
         self._unproven: set[Turn] = set()
+        self._last_prompt = 0
 
     @on(Moment.CALL, "session/cancel", "session/close")
     def see_cancel(self, call: Call) -> None:
@@ -134,6 +136,19 @@ class Cancellation(Rules):
         if cancel := _cancel_while_open(call):
             kind = "a permission request is left open after the cancel"
             self.client.broke(11, kind, call.line, cancel)
+
+    @on(Moment.CALL, PROMPT)
+    def see_prompt(self, call: Call) -> None:
+        self._last_prompt = call.line.number
+
+    @on(Moment.CLOSE)
+    def judge_permissions_left(self, closing: Closing) -> None:
+        """A client that hangs up owes nothing, unless it had long moved on to another prompt."""
+        if closing.end and closing.end.by is Closer.CLIENT:
+            for call, *_ in self.connection.open_requests[Side.AGENT].values():
+                cancel = _cancel_while_open(call) if call.method == PERMISSION else None
+                if cancel and cancel.number < self._last_prompt:
+                    self.judge_forgotten_permission(call)
 
 
 def _is_since(turn: Turn, request: Line) -> bool:

@@ -203,6 +203,9 @@ class Exchange:
 
     def _blame_silence(self, call: Call, closing: Closing) -> None:
         account, lines = self._connection.shared[call.side.peer], (call.line, closing.line)
+        if long_line := self.strains.long_line_behind(call):
+            account.broke("long-lines", "a line of more than 64 KiB is dropped", long_line, *lines)
+            return
         if call.defect is Defect.BEFORE_INITIALIZE:
             account.broke(17, "a request ahead of initialize got no response", *lines)
         elif call.method.startswith("_"):

@@ -92,8 +92,8 @@ class Listing(Rules):
             return
         self._listed.put(name, None)
         deletion, sent = self.memory.deleted.get(name), reply.call.line.number
-        if deletion and deletion.number < sent:
-            self.agent.broke(59, "a deleted session is listed", deletion, reply.line)
+        if deletion and deletion[1].number < sent:
+            self.agent.broke(59, "a deleted session is listed", *deletion, reply.line)
         session = self.connection.sessions.get(name)
         is_settled = session and session.active and not session.opening and len(session.roots) == 1
         is_wider = is_settled and list_at(entry, "additionalDirectories")
@@ -118,10 +118,9 @@ class Listing(Rules):
         is_unknown = self._listed.never_had(name) and not (call.session and call.session.origin)
         if name in deleted or is_unknown:
             kind = f"deleting a session that is not there got {reply.outcome}"
-            self.agent.expect(60, not reply.failed, kind, deleted.get(name), *reply.lines)
+            self.agent.expect(60, not reply.failed, kind, *deleted.get(name, ()), *reply.lines)
         if not reply.failed:
-            # The request names the session; only from its response on is the session gone.
-            deleted.put(name, Line(reply.line.number, f"answers line {call.line.quote()}"))
+            deleted.put(name, (call.line.kept(), reply.line.kept()))
 
     @on(Moment.RESULT, NEW)
     def see_reuse(self, reply: Reply) -> None:

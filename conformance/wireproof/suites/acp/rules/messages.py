@@ -54,9 +54,9 @@ class Shapes(Rules):
     @on(Moment.CALL)
     def judge_call(self, call: Call) -> None:
         account, method = self.shared[call.side], call.method
-        if self.connection.schema.method(call.side, method):
+        if known := self.connection.schema.method(call.side, method):
             account.held(24)
-            self._judge_params(call)
+            self._judge_params(call, known.request if call.is_request else known.notification)
             return
         call.mark(Defect.IRREGULAR if call.is_known else Defect.UNKNOWN_METHOD)
         if method.startswith("_"):
@@ -65,7 +65,9 @@ class Shapes(Rules):
         elif self.connection.schema.method(call.side.peer, method):
             account.broke(11, f"{method} is not the {call.side}'s to call", call.line)
         elif call.is_known:
-            account.broke(24, f"{method} is not in the stable schema", call.line, warn=True)
+            account.broke(
+                24, f"{method} is only in an unstable or later schema", call.line, warn=True
+            )
         else:
             account.broke(24, f"{clip(method, 60)} is no method of ACP", call.line)
 
@@ -75,9 +77,8 @@ class Shapes(Rules):
             lines = (self.connection.hellos.get(call.side), call.line)
             self.shared[call.side].expect(27, any(map(_has_meta, offers.values())), kind, *lines)
 
-    def _judge_params(self, call: Call) -> None:
+    def _judge_params(self, call: Call, shape: Shape | None) -> None:
         role = "request" if call.is_request else "notification"
-        shape = _shape(self.connection.schema, call, role)
         if shape is None:
             call.mark(Defect.IRREGULAR)
             self.shared[call.side].broke(11, f"{call.method} is sent as a {role}", call.line)
@@ -86,7 +87,10 @@ class Shapes(Rules):
         elif flaws := self._judge(call, role, shape, call.params, call.line):
             # The official SDKs pass over a broken member that is optional, as the schema allows.
             is_vital = any(not (f.custom or f.optional) and len(f.path) < 2 for f in flaws)
-            call.mark(Defect.MALFORMED if is_vital else Defect.IRREGULAR)
+            # A custom key excuses a refusal, but not what is done once the request is taken.
+            call.has_custom_keys = any(flaw.custom for flaw in flaws)
+            if not all(flaw.custom for flaw in flaws):
+                call.mark(Defect.MALFORMED if is_vital else Defect.IRREGULAR)
 
     @on(Moment.RESULT)
     def judge_result(self, reply: Reply) -> None:
@@ -121,7 +125,7 @@ class Shapes(Rules):
             may_be_unstable = flaw.custom or self.connection.schema is pinned_schema()
             is_unstable = may_be_unstable and not any(_is_under(p, flaw.path) for p in standing)
             kind = f"{subject}{' at ' if flaw.path else ''}{clip(flaw.place, 120)} {flaw.kind}"
-            detail = "only the unstable schema has it" if is_unstable else _detail(flaw)
+            detail = "an unstable or later schema has it" if is_unstable else _detail(flaw)
             for judged, rule in self._rules_for(side, call, subject, flaw):
                 judged.broke(rule, kind, *lines, detail=detail, warn=is_unstable)
             if side is Side.AGENT and (right := _right_spelling(flaw)):
@@ -167,7 +171,7 @@ def _detail(flaw: Flaw) -> str:
 
 def _right_spelling(flaw: Flaw) -> str | None:
     def letters(name: str) -> str:
-        return re.sub("[-_]", "", name).lower()
+        return name.replace("_", "").replace("-", "").lower()
 
     if type(flaw.got) is not str:
         return None

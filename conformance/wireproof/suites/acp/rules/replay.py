@@ -71,11 +71,13 @@ class _Replay:
     response: Line | None = None
     speakers: set[bool] = field(default_factory=set)
     unmatched: str = ""
+    awaits_agent: bool = False
     is_late: bool = False
 
     def hear(self, by_user: bool, text: str) -> bool:
         """Whether the text completes something that is owed."""
         self.speakers.add(by_user)
+        self.awaits_agent = by_user
         owed, before = self.owed, len(self.owed)
         if owed and owed[0].by_user == by_user:
             text, start = self.unmatched + text, 0
@@ -177,15 +179,23 @@ class Replay(Rules):
 
     def _judge_load(self, replay: _Replay, update: Update) -> None:
         by_user, text = update.kind == _USER, _text_of(update)
-        is_history = replay.hear(by_user, text) or by_user
-        if replay.response and is_history and not replay.is_late:
-            replay.is_late = True
-            kind = "the replay goes on after the response"
-            self.agent.broke(47, kind, replay.call.line, replay.response, update.line)
+        # Where the history was not seen, an answer is still known by the question before it.
+        is_answer = replay.awaits_agent and update.session.id not in self.memory.histories
+        is_history = replay.hear(by_user, text) or by_user or is_answer
+        if replay.response:
+            self._judge_late(replay, update, is_history)
         speaker = self._speakers.get(text[:_HEAD]) if by_user else None
         if speaker and speaker[0] != update.session.id and self._is_alien(update.session.id, text):
             kind = "a replay holds what was said in another session"
             self.agent.broke(41, kind, speaker[1], replay.call.line, update.line)
+
+    def _judge_late(self, replay: _Replay, update: Update, is_history: bool) -> None:
+        lines = (replay.call.line, replay.response, update.line)
+        if is_history:
+            replay.is_late = True
+            self.agent.broke(47, "the replay goes on after the response", *lines)
+        elif not replay.is_late:
+            self.agent.broke("late-content", f"{update.kind} comes after the load", *lines)
 
     def _is_alien(self, session_id: str, text: str) -> bool:
         own = self.memory.histories.get(session_id)
@@ -196,15 +206,18 @@ class Replay(Rules):
 
     @on(Moment.UPDATE, "tool_call", "tool_call_update")
     def see_tool(self, update: Update) -> None:
-        session = update.session
-        replay = None if session.turn else self._replays.get(session.id)
-        if replay is None or replay.call.defect:
-            return
-        if replay.call.method == RESUME:
-            self.agent.broke(49, "resume replays the history", replay.call.line, update.line)
-        elif replay.response and update.kind == "tool_call":
-            kind = "the replay goes on after the response"
-            self.agent.broke(47, kind, replay.call.line, replay.response, update.line)
+        session, memory = update.session, self.memory
+        key = (session.id, text_at(update.body, "toolCallId"))
+        if session.turn:
+            memory.tools.put(key, None)
+        elif (replay := self._replays.get(session.id)) and not replay.call.defect:
+            # An agent may also report its own start-up, such as an MCP server's, as a tool call.
+            is_history = key in memory.tools
+            if replay.response:
+                self._judge_late(replay, update, is_history)
+            elif replay.call.method == RESUME:
+                lines, kind = (replay.call.line, update.line), "resume replays a tool call"
+                self.agent.broke(49, kind, *lines, warn=not is_history)
 
     @on(Moment.RESULT, LOAD, RESUME)
     @on(Moment.ERROR, LOAD, RESUME)

@@ -47,6 +47,8 @@ class Strains:
         self._strays: dict[Side, deque[_StrayLine]] = {
             side: deque(maxlen=_STRAY_LINES_KEPT) for side in Side
         }
+        # Each long line to the agent, and whether it was a reply.
+        self._long: deque[tuple[Line, bool]] = deque(maxlen=_STRAY_LINES_KEPT)
         self._notified: dict[Side, Line] = {}
         self._unacknowledged: dict[Side, int] = {}
         # The latest line of a request that each side has answered.
@@ -57,9 +59,19 @@ class Strains:
 
     def long_line(self, reader: Side, line: Line, message: Json) -> None:
         if reader is Side.AGENT:
-            after = line.number if member(message, "method") else 0
+            is_reply = not member(message, "method")
+            self._long.append((line.kept(), is_reply))
+            self._strays[reader].append(_StrayLine(line, None, None))
+            after = 0 if is_reply else line.number
             what = "a line of more than 64 KiB"
             self._add(reader, _Strain(self._agent, "long-lines", what, line, after, True))
+
+    def long_line_behind(self, call: Call) -> Line | None:
+        """The long line that the agent may have dropped, if this request is never answered."""
+        for line, is_reply in self._long if call.side is Side.CLIENT else ():
+            if line is call.line or (is_reply and call.turn and call.line.number < line.number):
+                return line
+        return None
 
     def stray_line(self, reader: Side, line: Line, code: Code | None, content: Json = None) -> None:
         self._strays[reader].append(_StrayLine(line.kept(), code, member(content, "id")))

@@ -35,15 +35,22 @@ UPDATE_KINDS = frozenset(
 class Tracking(Rules):
     """Hooks that run before all others."""
 
+    def begin(self) -> None:
+        # However many others come and go, a session is not forgotten in the middle of a turn.
+        self._busy: dict[str, Session] = {}
+
+    def _known(self, session_id: str) -> Session | None:
+        return self._busy.get(session_id) or self.connection.sessions.get(session_id)
+
     def _session(self, session_id: str) -> Session:
-        sessions = self.connection.sessions
-        return sessions.put(session_id, sessions.get(session_id) or Session(session_id))
+        session = self._known(session_id) or Session(session_id)
+        return self.connection.sessions.put(session_id, session)
 
     @on(Moment.CALL)
     def place(self, call: Call) -> None:
         call.session_id = text_at(call.params, "sessionId")
         if call.session_id is not None:
-            call.session = session = self.connection.sessions.get(call.session_id)
+            call.session = session = self._known(call.session_id)
             call.turn = session.turn if session else None
 
     @on(Moment.CALL, PROMPT, _CLOSE, "session/set_mode", "session/set_config_option")
@@ -58,7 +65,7 @@ class Tracking(Rules):
     @on(Moment.CALL, NEW, _FORK)
     def await_name(self, call: Call) -> None:
         if call.is_request:
-            self.connection.unnamed_sessions.append(call)
+            self.connection.unnamed_sessions[call] = None
 
     @on(Moment.CALL, LOAD, RESUME)
     def begin_opening(self, call: Call) -> None:
@@ -73,7 +80,7 @@ class Tracking(Rules):
     def end_opening(self, reply: Reply) -> None:
         call = reply.call
         if call.method in (NEW, _FORK):
-            self.connection.unnamed_sessions.remove(call)
+            del self.connection.unnamed_sessions[call]
             named = text_at(reply.result, "sessionId")
             call.session = None if named is None else self._session(named)
         if session := call.session:
@@ -101,6 +108,7 @@ class Tracking(Rules):
         call.session = session = self._session(call.session_id)
         call.turn = Turn(call.line)
         self.connection.running[call.turn] = call
+        self._busy[session.id] = session
         session.open_prompts += 1
         if session.turn:
             call.mark(Defect.IRREGULAR)
@@ -116,6 +124,8 @@ class Tracking(Rules):
             turn.start.kept()
             turn.end, turn.stop_reason = reply.line.kept(), text_at(reply.result, "stopReason")
             session.open_prompts -= 1
+            if not session.open_prompts:
+                del self._busy[session.id]
             session.last_turn = turn
             if session.turn is turn:
                 others = (each for each, call in running.items() if call.session is session)

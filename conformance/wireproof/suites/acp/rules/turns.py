@@ -37,7 +37,7 @@ class Turns(Rules):
         elif connection.unnamed_sessions:
             kind = "an update comes before the response that names its session"
             self.agent.broke(
-                "early-updates", kind, connection.unnamed_sessions[0].line, update.line
+                "early-updates", kind, next(iter(connection.unnamed_sessions)).line, update.line
             )
         elif not session.last_turn:
             prompt = next((turn.start for turn in connection.running), None)
