@@ -1,4 +1,4 @@
-"""Regenerate the schema of the reference runtime's internal routes: python -m chores.runtime_schema"""
+"""Regenerate the schema of the runtime's internal routes: python -m chores.runtime_schema"""
 
 from wireproof.core.files import write_json
 from wireproof.parity.manifest import BUILTIN

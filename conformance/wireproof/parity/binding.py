@@ -9,7 +9,8 @@ from wireproof.core.git import git
 from wireproof.core.jsonvalue import Json, show
 from wireproof.core.report import Subject
 from wireproof.parity.config import ParityConfig
-from wireproof.parity.manifest import BUILTIN
+from wireproof.parity.data import FIXTURES, SCENARIOS
+from wireproof.parity.manifest import BUILTIN, MANIFEST_NAME
 from wireproof.parity.placeholders import Secrets
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
@@ -40,6 +41,12 @@ def _in_checkout(path: Path, checkout: Path) -> bool:
     return True
 
 
+def _is_committed(data: Path, checkout: Path) -> bool:
+    """A clean tree says nothing of the files that git ignores."""
+    files = [MANIFEST_NAME, f"{SCENARIOS}/*.json", f"{FIXTURES}/*.json"]
+    return _in_checkout(data, checkout) and not git(data, "ls-files", "--others", "--", *files)
+
+
 def tracked_state(checkout: Path) -> str:
     """Text that changes when the commit or a tracked file does."""
     with suppress(SetupError):
@@ -54,7 +61,7 @@ def why_unbound(config: ParityConfig, subject: Subject, checkout: Path, reported
     if subject.dirty:
         return "the tree has uncommitted changes"
     for folder in config.data:
-        if folder != BUILTIN and folder.exists() and not _in_checkout(folder, checkout):
+        if folder != BUILTIN and folder.exists() and not _is_committed(folder, checkout):
             return "the parity data is not part of this commit"
     started_here = config.endpoints.start and _in_checkout(config.folder, checkout)
     if reported is None and not started_here and not config.demonstration:

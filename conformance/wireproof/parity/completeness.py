@@ -10,7 +10,7 @@ from wireproof.parity.manifest import BUILTIN, MANIFEST_NAME, Entry, Manifest, r
 from wireproof.parity.selection import result_of, verdict_on
 from wireproof.parity.target import LiveTarget
 
-# Either a runtime's own traffic by name, or the tail of one of its routes. A team's `device/register`
+# A runtime's own traffic by name, or the tail of one of its routes. A team's `device/register`
 # or `coupon/redeem` is neither.
 _INTERNAL = re.compile(
     r"(?=.*(runtime|internal)).*(regist|heartbeat|claim|redeem|redemption|deliveries|rpc_request)"

@@ -52,7 +52,7 @@ class Endpoints:
         for name, value in headers.items():
             if not (name + value).isprintable():
                 raise InputError(self.place, f"the header {name!r} holds a control character")
-        hidden = references([dict(self.headers), dict(self.env)])
+        hidden = references(dict(self.headers))
         hidden += references([url.partition("?")[2] for url in self.urls.values()])
         secrets = {
             name: taken[name]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wireproof.core.errors import InputError, suggestion
+from wireproof.core.files import read_json
+from wireproof.core.results import fingerprint
 from wireproof.engine.registry import folder_digest
 from wireproof.parity.fixtures import Fixture, read_fixtures
 from wireproof.parity.manifest import (
@@ -41,6 +43,13 @@ def _check_scenarios(manifest: Manifest, scenarios: Scenarios) -> None:
                 raise InputError(scenario.place, cause)
 
 
+def _digest(folders: Sequence[Path]) -> str:
+    """Of the files that are read and no others, as a team's folder may hold anything."""
+    parts = [folder / part for folder in folders for part in (SCENARIOS, FIXTURES)]
+    manifests = [read_json(path) for each in folders if (path := each / MANIFEST_NAME).exists()]
+    return fingerprint(manifests, folder_digest(BUILTIN, Path(__file__).parent, *parts))
+
+
 def read_data(folders: Sequence[Path], with_fixtures: bool = True) -> Data:
     manifest, scenarios = empty_manifest(), Scenarios()
     fixtures: dict[str, Fixture] = {}
@@ -54,5 +63,4 @@ def read_data(folders: Sequence[Path], with_fixtures: bool = True) -> Data:
         scenarios.read_folder(folder / SCENARIOS)
         fixtures |= read_fixtures((folder / FIXTURES).glob("*") if with_fixtures else ())
     _check_scenarios(manifest, scenarios)
-    digest = folder_digest(BUILTIN, Path(__file__).parent, *folders)
-    return Data(manifest, scenarios, fixtures, digest)
+    return Data(manifest, scenarios, fixtures, _digest(folders))

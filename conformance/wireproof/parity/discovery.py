@@ -10,7 +10,7 @@ from wireproof.parity.data import Data
 from wireproof.parity.mapping import ACP, UNSUPPORTED, classify
 from wireproof.parity.pointers import ABSENT, find, parse_pointer
 from wireproof.parity.target import LiveTarget
-from wireproof.parity.wire import Fault, Reply
+from wireproof.parity.wire import Fault
 
 # A handler takes an object, so it can make nothing of an array. The second is for a target that
 # refuses arrays before it looks the method up.
@@ -57,7 +57,7 @@ async def introduce(target: LiveTarget, data: Data, declared_at: str) -> Introdu
         document = await _capabilities(target)
         stated = await target.inspect("state", "commands", "build_sha")
     except Fault as fault:
-        raise SetupError(f"{fault}\n{target.last_words()}".strip()) from None
+        raise SetupError(f"{fault}\n{await target.last_words()}".strip()) from None
     about = (find(greeting, ("agentInfo", key)) for key in ("name", "version"))
     name, version = (target.secrets.hide(each) if isinstance(each, str) else "" for each in about)
     lists = [find(document, (key,)) for key in ("serviceMethods", "conversationMethods")]
@@ -74,13 +74,12 @@ async def introduce(target: LiveTarget, data: Data, declared_at: str) -> Introdu
 
 async def _serves(target: LiveTarget, data: Data, method: str, params: Json) -> bool:
     """A handler that hangs or falls over on the probe is a handler all the same."""
-    reply: Reply | None = None
-    await target.freshen()
     try:
         async with target.connected() as acp:
             await _open(target, data, acp)
             reply = await target.patiently(method, acp.request(method, params, []))
     except Fault:
+        await target.freshen()
         return True
     return not reply.failed or classify(data.manifest.errors, ACP, reply.value) != UNSUPPORTED
 

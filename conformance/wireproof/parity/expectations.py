@@ -1,4 +1,4 @@
-"""Holds one play to its scenario. Two transports that both do nothing are alike, yet prove nothing."""
+"""Holds one play to its scenario. Transports that both do nothing are alike, yet prove nothing."""
 
 from wireproof.core.difference import same_json
 from wireproof.core.jsonvalue import Json, show

@@ -70,6 +70,8 @@ class Masker:
         self._sent = set(leaves(list(sent)))
         self._names: dict[Json, str] = {}
         self._count = 0
+        # Most of a state is keys and words that come again after every call.
+        self._plain: set[str] = set()
 
     def _id(self, value: Json, naming: bool) -> str:
         if value not in self._names:
@@ -82,12 +84,18 @@ class Masker:
         return self._names[value]
 
     def _text(self, text: str, naming: bool) -> str:
+        if text in self._plain:
+            return text
+
         def placeholder(match: re.Match[str]) -> str:
             if match[0] in self._sent:
                 return match[0]
             return "${time}" if match["time"] else self._id(match[0], naming)
 
-        return self._volatile.sub(placeholder, self._secrets.hide(text.replace("${", "$${")))
+        masked = self._volatile.sub(placeholder, self._secrets.hide(text.replace("${", "$${")))
+        if masked == text:
+            self._plain.add(text)
+        return masked
 
     def shape(self, value: Json) -> str:
         """A sort key in which ids that have not been seen yet are all alike."""
@@ -102,7 +110,7 @@ class Masker:
             return self._object(value, naming)
         if kind is list:
             return [self._mask(item, member, naming) for item in value]
-        if kind in (str, int) and member in self._members and value not in self._sent:
+        if member in self._members and (kind is int or (kind is str and value not in self._sent)):
             return self._id(value, naming)
         if kind is str:
             return self._text(value, naming)
@@ -116,7 +124,7 @@ class Masker:
             return blank, "" if blank == key else self.shape(value[key])
 
         masked: dict[str, Json] = {}
-        for key in sorted(value, key=order):
+        for key in sorted(value, key=None if self._plain.issuperset(value) else order):
             name = self._text(key, naming)
             while name in masked:
                 name += "'"

@@ -105,9 +105,9 @@ def _shortfall(stage: Stage, entry: Entry, successes: Sequence[Play]) -> str:
     if entry.read_only:
         shown = any(shows_something(play.steps[-1].seen.get("result")) for play in successes)
         return "" if shown else "no scenario reads anything but an empty result"
-    if not stage.shows_state:
-        return "the state cannot be seen: set 'state' in [parity], or 'observe' in a scenario file"
-    return "" if any(map(changed_state, successes)) else "no scenario changes the state"
+    if not stage.blindness and not any(map(changed_state, successes)):
+        return "no scenario changes the state"
+    return stage.blindness
 
 
 def prove_scenarios(stage: Stage, entry: Entry) -> Result:

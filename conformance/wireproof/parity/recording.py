@@ -9,7 +9,7 @@ from wireproof.core.difference import first_difference
 from wireproof.core.errors import InputError, suggestion
 from wireproof.core.files import read_text
 from wireproof.drivers.driver import Patience
-from wireproof.engine.run import matches
+from wireproof.engine.selection import matches
 from wireproof.parity.config import ParityConfig
 from wireproof.parity.data import FIXTURES, read_data
 from wireproof.parity.discovery import introduce

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wireproof.core.errors import InputError, suggestion
-from wireproof.core.jsonvalue import Json
+from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.core.table import Table
 from wireproof.parity.documents import read_document
 from wireproof.parity.manifest import Covers
@@ -60,6 +60,10 @@ class Script:
 
     given: tuple[Call, ...]
     calls: tuple[Call, ...]
+
+    @property
+    def key(self) -> str:
+        return dump_json([[call.to_json() for call in each] for each in (self.given, self.calls)])
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,20 @@
 import zlib
 from collections.abc import Sequence
 
+from wireproof.core.jsonvalue import dump_json
 from wireproof.core.results import Finding, Requirement, Result, Status
-from wireproof.engine.run import Run, matches
+from wireproof.engine.run import Run
 from wireproof.parity.rules import SUITE, check_id
 
 
 def in_shard(run: Run, method: str) -> bool:
+    """As `Run.selects` shards a group. An entry is listed even if `--only` keeps none of it."""
     index, count = run.settings.shard or (1, 1)
-    return zlib.crc32(method.encode(errors="replace")) % count == index - 1
+    return zlib.crc32(dump_json(method).encode()) % count == index - 1
 
 
 def is_selected(run: Run, method: str, rule: Requirement) -> bool:
-    check, only = check_id(method, rule), run.settings.only
-    # Its answer shards by check; the call is made so that the run sees which patterns matched.
-    run.selects(check, rule.id)
-    named = not only or any(matches(each, check) or matches(each, rule.id) for each in only)
-    if not (selected := named and in_shard(run, method)):
-        run.passed_over.add(check)
-    return selected
+    return run.selects(check_id(method, rule), rule.id, group=method)
 
 
 def result_of(

@@ -1,5 +1,6 @@
 """Starts the target and runs its reset command."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -16,7 +17,7 @@ from wireproof.drivers.process_tree import ProcessTree, describe_exit
 from wireproof.parity.config import PORTS, Endpoints
 from wireproof.parity.placeholders import Secrets
 
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.01
 _CONNECT_SECONDS = 1.0
 _LOG_LINES = 12
 
@@ -47,14 +48,18 @@ class Process:
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile("a+b", prefix="wireproof-"))
             streams = {"stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log}
-            self._tree = ProcessTree(command, folder, endpoints.env, **streams)
+            try:
+                self._tree = ProcessTree(command, folder, endpoints.env, **streams)
+            except SetupError as error:
+                raise SetupError(secrets.hide(str(error))) from None
             self._files = stack.pop_all()
 
-    def status(self, seconds: float = 0.0) -> int | None:
-        try:
-            return self._tree.root.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return None
+    async def status(self, seconds: float = 0.0) -> int | None:
+        """The exit status, if it ends that soon. To wait on the loop lets Ctrl-C through."""
+        deadline = time.monotonic() + seconds
+        while self._tree.root.poll() is None and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+        return self._tree.root.returncode
 
     @property
     def output(self) -> str:
@@ -72,7 +77,9 @@ class Process:
         self._files.close()
 
 
-def start_server(endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: float) -> Process:
+async def start_server(
+    endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: float
+) -> Process:
     urls = {key: endpoints.urls[key] for key in ("acp", "service")}
     for key in [key for key, url in urls.items() if _listens(url)]:
         cause = "so it would be judged in place of what 'start' starts; stop it, or use ${PORT}"
@@ -81,7 +88,7 @@ def start_server(endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: 
     process = Process(endpoints.start, folder, endpoints, secrets)
     try:
         while not all(map(_listens, urls.values())):
-            if (status := process.status(_POLL_SECONDS)) is not None:
+            if (status := await process.status(_POLL_SECONDS)) is not None:
                 cause = f"the 'start' command {describe_exit(status)} before it listened"
                 raise process.failure(f"{cause}; it must stay in the foreground")
             if time.monotonic() > deadline:
@@ -92,10 +99,10 @@ def start_server(endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: 
     return process
 
 
-def run_reset(endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: float) -> None:
+async def run_reset(endpoints: Endpoints, folder: Path, secrets: Secrets, seconds: float) -> None:
     process = Process(endpoints.reset_command, folder, endpoints, secrets)
     try:
-        if (status := process.status(seconds)) is None:
+        if (status := await process.status(seconds)) is None:
             raise process.failure(f"the 'reset' command did not end within {seconds:g} s")
         if status:
             raise process.failure(f"the 'reset' command {describe_exit(status)}")

@@ -6,9 +6,11 @@ play with none on the Service is the measure for the rest, and is what a fixture
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from wireproof.core.jsonvalue import Json, dump_json, show
-from wireproof.parity.acp_client import AcpClient
+from wireproof.core.difference import first_difference
+from wireproof.core.jsonvalue import Json, show
+from wireproof.parity.acp_client import NO_SUCH_METHOD, AcpClient
 from wireproof.parity.data import Data
 from wireproof.parity.mapping import ACP, SERVICE, SUCCESS, TRANSPORT_NAMES, classify
 from wireproof.parity.placeholders import Masker, filled, references
@@ -186,6 +188,7 @@ class _Performance:
             return False
         translation, event = self._data.manifest.translation_of(call.method), None
         reply: Reply | None
+        heard: list[Json]
         if transport == SERVICE:
             reply, heard = await self._over_service(call), []
             if with_events and reply.operation:
@@ -227,9 +230,16 @@ class Stage:
         self.target, self.data = target, data
         self._plays: dict[str, Play] = {}
 
-    @property
-    def shows_state(self) -> bool:
-        return self.target.exposes("state") or bool(self.data.scenarios.observe)
+    @cached_property
+    def blindness(self) -> str:
+        """Why a change of state could not be told from none; empty if it could."""
+        if not self.target.exposes("state") and not self.data.scenarios.observe:
+            return "the state cannot be seen: set 'state' in [parity], or 'observe' in scenarios"
+        idle = self.play(Script((), (Call(NO_SUCH_METHOD),)))
+        for step in idle.steps:
+            if moved := first_difference(idle.before["state"], step.seen["state"], "/state"):
+                return f"the state changes by itself; put {moved.pointer} under 'ignore'"
+        return f"the state cannot be seen: {idle.fault}" if idle.fault else ""
 
     async def _perform(self, play: Play, over_service: Collection[str], with_events: bool) -> None:
         await self.target.freshen()
@@ -243,7 +253,7 @@ class Stage:
                         break
         except Fault as fault:
             play.fault = fault
-            play.stderr = "" if isinstance(fault, SceneFault) else self.target.last_words()
+            play.stderr = "" if isinstance(fault, SceneFault) else await self.target.last_words()
 
     def play(
         self, script: Script, over_service: Collection[str] = (), with_events: bool = False
@@ -253,8 +263,7 @@ class Stage:
 
     def remembered(self, script: Script) -> Play:
         """The play over ACP, which the fixture and the scenario of one script share."""
-        key = dump_json([[c.to_json() for c in calls] for calls in (script.given, script.calls)])
-        if key not in self._plays:
+        if (key := script.key) not in self._plays:
             self._plays[key] = self.play(script)
         return self._plays[key]
 

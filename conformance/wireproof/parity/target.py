@@ -100,16 +100,16 @@ class LiveTarget:
             with suppress(TimeoutError):
                 await asyncio.wait_for(socket.close(), _CLOSE_SECONDS)
 
-    def last_words(self) -> str:
+    async def last_words(self) -> str:
         """What the target wrote, if it has died."""
-        died = self._process and self._process.status(_DYING_SECONDS) is not None
+        died = self._process and await self._process.status(_DYING_SECONDS) is not None
         return self._process.output if self._process and died else ""
 
     async def restart(self) -> None:
         self.stop_server()
         if self._endpoints.start:
             seconds = self._patience.startup_seconds
-            self._process = start_server(
+            self._process = await start_server(
                 self._endpoints, self._config.folder, self.secrets, seconds
             )
             # Connections to the process before are dead, and must not be taken from the pool.
@@ -124,7 +124,7 @@ class LiveTarget:
                 raise SetupError(f"the 'reset' URL answered HTTP {status}")
         elif self._endpoints.reset_command:
             seconds = self._patience.startup_seconds
-            run_reset(self._endpoints, self._config.folder, self.secrets, seconds)
+            await run_reset(self._endpoints, self._config.folder, self.secrets, seconds)
         else:
             await self.restart()
 
@@ -132,7 +132,7 @@ class LiveTarget:
         """Bring back the first state. A target that we started is started again if it fell over."""
         while True:
             try:
-                if self._process and self._process.status() is not None:
+                if self._process and await self._process.status() is not None:
                     raise Fault("the target has exited")
                 return await self._reset()
             except Fault as fault:

@@ -6,7 +6,7 @@
     internal_routes.py: registration, heartbeat, claims and redemption, for a runtime of one's own
 
 The method names and the shapes of operations are the owner's. Most params are not published, so
-those here are assumed. `app.make_app` puts it on aiohttp, which this package itself does not import.
+those here are assumed. `app.make_app` puts it on aiohttp, which nothing else needs to load.
 """
 
 RUNTIME_NAME = "wireproof-reference-runtime"

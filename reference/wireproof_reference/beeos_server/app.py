@@ -23,7 +23,7 @@ _LOOPBACK = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 
 @web.middleware
 async def _local_pages_only(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """Nothing here asks for a login, so a page from elsewhere must not reach it through a browser."""
+    """Nothing here asks for a login, so a browser must not let a foreign page reach it."""
     if not _LOOPBACK.fullmatch(request.headers.get("Origin", f"http://{HOST}")):
         raise refusal(web.HTTPForbidden, "UNAUTHORIZED_TARGET", "only pages on loopback may call")
     return await handler(request)

@@ -33,7 +33,7 @@ BINDING_MS = 300_000
 
 @dataclass
 class Work:
-    """`artifact` is what the operation's binding stands for. `claimed_until` is 0 when it is free."""
+    """`artifact` is what the operation's binding stands for. `claimed_until` is 0 when free."""
 
     operation: Operation
     epoch: int

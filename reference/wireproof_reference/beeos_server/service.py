@@ -79,7 +79,7 @@ class ServiceAdapter:
             del self._keys[next(iter(self._keys))]
 
     def accept(self, request: Any, key: str | None) -> Operation:
-        """The operation of the call; with a key that was seen before, the operation of that call."""
+        """The operation of the call; with a key that was seen before, that of the first call."""
         method = request.get("method") if isinstance(request, dict) else None
         if isinstance(method, str) and method not in self.methods:
             raise BusinessError("METHOD_NOT_SUPPORTED", "the Service has no such method")
