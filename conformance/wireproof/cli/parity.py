@@ -92,7 +92,7 @@ def command(
     return _judge(make_settings(**shared), partial(judge_parity, asked=Demands(release, baseline)))
 
 
-@command.command("init")
+@command.command("init", short_help="Start a manifest from the target, or complete one.")
 @_config_option
 @options.patience_options
 def _init(**shared: Any) -> int:
@@ -108,7 +108,7 @@ def _init(**shared: Any) -> int:
     return 0
 
 
-@command.command("record")
+@command.command("record", short_help="Record golden fixtures from the target.")
 @click.argument("methods", nargs=-1, metavar="[METHOD]...")
 @click.option("--yes", is_flag=True, help="Overwrite changed fixtures without asking.")
 @_config_option

@@ -153,13 +153,23 @@ class LiveTarget:
         await self._sockets.close()
 
 
+def _unless_interrupted(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """SIGTERM can land in one of aiohttp's own tasks, which nobody awaits."""
+    if not isinstance(context.get("exception"), KeyboardInterrupt):
+        loop.default_exception_handler(context)
+
+
 @contextmanager
 def live_target(config: ParityConfig, patience: Patience) -> Iterator[LiveTarget]:
     with asyncio.Runner() as runner:
+        (loop := runner.get_loop()).set_exception_handler(_unless_interrupted)
         target = LiveTarget(config, patience, runner)
         try:
             target.run(target.restart())
             yield target
         finally:
+            # An interrupted play would otherwise go on while the sessions close.
+            for task in asyncio.all_tasks(loop):
+                task.cancel()
             target.stop_server()
             target.run(target.close_sessions())
