@@ -2,7 +2,7 @@
 
 A mutant is served through the suite's glue in a forked process, and is killed by any check that it
 does not pass, as under --strict. One that cannot even be imported is not counted, and another is
-drawn. A survivor that no op can tell from the original is listed, with the reason, in
+drawn. A survivor that the contract cannot tell from the original is listed, with the reason, in
 chores/equivalent_mutants/<suite>.toml:
 
     [equivalent]
@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from chores.mutation import Mutant, mutants_of
+from chores.mutation import Mutant, Operators, classic, mutants_of, slips
 from wireproof.core.cases import Case
 from wireproof.drivers.protocol import read_reply, request_line
 from wireproof.engine.judging import judge
@@ -38,11 +38,11 @@ _MEMORY_BYTES = 2**31
 _SURVIVED, _KILLED, _STILLBORN = 0, 1, 2
 
 
-def _all_mutants(suite: Suite) -> Iterator[Mutant]:
+def _all_mutants(suite: Suite, operators: Operators) -> Iterator[Mutant]:
     entry = Path(str(import_module(suite.reference).__file__))
     files = sorted(entry.parent.rglob("*.py")) if entry.stem == "__init__" else [entry]
     for file in files:
-        yield from mutants_of(file, file.stem)
+        yield from mutants_of(file, file.stem, operators)
 
 
 def _all_cases(suite: Suite) -> list[tuple[Case, str]]:
@@ -87,13 +87,14 @@ def _fate(suite: Suite, mutant: Mutant, cases: list[tuple[Case, str]]) -> int:
         os._exit(status)
 
 
-def measure(suite: Suite, size: int, skip: int) -> Counter[str]:
+def measure(suite: Suite, operators: Operators, size: int, skip: int) -> Counter[str]:
     """Mutants stand in one seeded order, so samples with different `skip` never overlap."""
     listed = Path(__file__).with_name("equivalent_mutants") / f"{suite.id}.toml"
     equivalent = tomllib.loads(listed.read_text("utf-8"))["equivalent"] if listed.exists() else {}
     cases = _all_cases(suite)
     order = sorted(
-        _all_mutants(suite), key=lambda m: hashlib.sha256(f"{DEFAULT_SEED}{m.id}".encode()).digest()
+        _all_mutants(suite, operators),
+        key=lambda m: hashlib.sha256(f"{DEFAULT_SEED}{m.id}".encode()).digest(),
     )
     counts: Counter[str] = Counter()
     for mutant in order[skip:]:
@@ -122,9 +123,12 @@ def main() -> int:
     parser.add_argument("suites", nargs="*")
     parser.add_argument("--sample", type=int, default=100, help="mutants for each suite")
     parser.add_argument("--skip", type=int, default=0, help="start this far into the seeded order")
+    parser.add_argument("--slips", action="store_true", help="use the second set of operators")
     options = parser.parse_args()
+    operators = slips if options.slips else classic
     suites = [suite for suite in Registry().chosen(options.suites) if suite.reference]
-    total = sum((measure(suite, options.sample, options.skip) for suite in suites), Counter[str]())
+    scores = (measure(suite, operators, options.sample, options.skip) for suite in suites)
+    total = sum(scores, Counter[str]())
     print(f"all: {_score(total)}")
     return int(total["survived"] > 0.05 * (total["killed"] + total["survived"]))
 

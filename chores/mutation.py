@@ -3,7 +3,7 @@
 import ast
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,7 +73,11 @@ def _without(items: list[ast.expr] | list[ast.expr | None], index: int) -> list[
     return [*items[:index], *items[index + 1 :]]
 
 
-def _replacements(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+Operators = Callable[[ast.AST], Iterator[tuple[str, ast.AST]]]
+
+
+def classic(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """The usual operators: a constant, comparison or branch changed, or a member dropped."""
     match node:
         case ast.Constant(value=bool(value)):
             yield f"to {not value}", ast.Constant(not value)
@@ -109,6 +113,33 @@ def _replacements(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
                 yield f"without {ast.unparse(key or values[index])}", smaller
 
 
+def slips(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """What a porter gets wrong: truthiness, true for 1, and a clause, step or option forgotten."""
+    match node:
+        case ast.Compare(left=left, ops=[ast.Is()], comparators=[ast.Constant(value=None)]):
+            yield "as falsy", ast.UnaryOp(ast.Not(), left)
+        case ast.Compare(left=left, ops=[ast.IsNot()], comparators=[ast.Constant(value=None)]):
+            yield "as truthy", left
+        case ast.Compare(left=ast.Call(ast.Name("type"), args), ops=[ast.Is()], comparators=kinds):
+            yield "as isinstance", ast.Call(ast.Name("isinstance", ast.Load()), args + kinds, [])
+        case ast.BoolOp(op=op, values=values):
+            for index, value in enumerate(values):
+                rest = [*values[:index], *values[index + 1 :]]
+                yield f"less {ast.unparse(value)}", ast.BoolOp(op, rest) if rest[1:] else rest[0]
+        case ast.If() | ast.IfExp():
+            yield "always", _with(node, test=ast.Constant(True))
+        case ast.Constant(value=int(value)) if not isinstance(value, bool):
+            yield "minus one", ast.Constant(value - 1)
+        case ast.Assign(targets=[ast.Subscript()]) | ast.AugAssign() | ast.Delete():
+            yield "forgotten", ast.Pass()
+        case ast.Call(func=ast.Name(), args=[ast.Name() as argument], keywords=[]):
+            yield "not applied", argument
+        case ast.Call(keywords=keywords):
+            for keyword in keywords:
+                others = [each for each in keywords if each is not keyword]
+                yield f"less {ast.unparse(keyword)}", _with(node, keywords=others)
+
+
 def _is_inert(node: ast.AST) -> bool:
     match node:
         case ast.Expr(value=ast.Constant()) | ast.Assert() | ast.If(test=ast.Name("TYPE_CHECKING")):
@@ -124,7 +155,7 @@ def _is_inert(node: ast.AST) -> bool:
     return False
 
 
-def mutants_of(file: Path, module: str) -> Iterator[Mutant]:
+def mutants_of(file: Path, module: str, operators: Operators) -> Iterator[Mutant]:
     seen: Counter[str] = Counter()
 
     def visit(
@@ -134,7 +165,7 @@ def mutants_of(file: Path, module: str) -> Iterator[Mutant]:
             return
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             scope = f"{scope}.{node.name}"
-        for how, replacement in _replacements(node):
+        for how, replacement in operators(node):
             change = f"`{ast.unparse(node).splitlines()[0][:70]}` {how[:60]}"
             seen[key := f"{scope} {change}"] += 1
             name = hashlib.sha256(f"{key} {seen[key]}".encode()).hexdigest()[:10]

@@ -1,11 +1,10 @@
 """RFC 8785, the JSON Canonicalization Scheme."""
 
-import json
 from typing import Any
 
 import rfc8785
 
-__all__ = ["CanonicalizationError", "canonicalize", "canonicalize_text"]
+__all__ = ["CanonicalizationError", "canonicalize"]
 
 
 class CanonicalizationError(ValueError):
@@ -27,12 +26,3 @@ def canonicalize(value: Any) -> str:
         return rfc8785.dumps(_as_doubles(value)).decode()
     except (rfc8785.CanonicalizationError, OverflowError, UnicodeError) as error:
         raise CanonicalizationError(str(error)) from None
-
-
-def canonicalize_text(text: str) -> str:
-    """The canonical form of a JSON text."""
-    try:
-        value = json.loads(text)
-    except ValueError as error:
-        raise CanonicalizationError(f"not JSON: {error}") from None
-    return canonicalize(value)
