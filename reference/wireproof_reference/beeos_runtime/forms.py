@@ -39,13 +39,13 @@ def matching(wanted: str, pattern: str) -> Form:
     return form(wanted, lambda value: isinstance(value, str) and fullmatch(value))
 
 
-def one_of(wanted: str, words: Iterable[str]) -> Form:
+def one_of(words: Iterable[str]) -> Form:
     known = tuple(words)
-    return form(wanted, lambda value: value in known)
+    return form(" or ".join(known), lambda value: value in known)
 
 
 def exactly(word: str) -> Form:
-    return one_of(word, [word])
+    return one_of([word])
 
 
 def whole(wanted: str, fits: Callable[[float], bool]) -> Form:

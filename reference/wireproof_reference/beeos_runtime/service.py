@@ -27,8 +27,8 @@ _EVENT_TYPES = (
     *("runtime_operation_cancel_requested", "runtime_rpc_response"),
 )
 
-_METHOD = one_of("a Service method", SERVICE_METHODS)
-_EFFECT_STATE = one_of("an effect state", ("queued", "running", "committed", *_ENDINGS))
+_METHOD = one_of(SERVICE_METHODS)
+_EFFECT_STATE = one_of(("queued", "running", "committed", *_ENDINGS))
 _UUID = matching("a UUID", "(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _REQUEST = members(
@@ -37,7 +37,7 @@ _REQUEST = members(
 _BUSINESS_ERROR = members(
     {
         "code": whole("a business error code", lambda code: code in BUSINESS_ERRORS.values()),
-        "message": one_of("a business error name", BUSINESS_ERRORS),
+        "message": one_of(BUSINESS_ERRORS),
     }
 )
 _IDS_BY_SCOPE = {
@@ -45,7 +45,7 @@ _IDS_BY_SCOPE = {
     "agent": ("platformAgentId",),
     "conversation": ("platformAgentId", "conversationId"),
 }
-_SCOPED = members({"scope": one_of("instance, agent or conversation", _IDS_BY_SCOPE)})
+_SCOPED = members({"scope": one_of(_IDS_BY_SCOPE)})
 _TARGETS = {
     scope: members({"scope": ANYTHING, **dict.fromkeys(ids, _UUID)}, closed=True)
     for scope, ids in _IDS_BY_SCOPE.items()
@@ -63,7 +63,7 @@ _OPERATION_ERROR = members(
         "message": TEXT,
         "operationId": TEXT,
         "effectState": _EFFECT_STATE,
-        "retryMode": one_of("none, resume or resubmit", ("none", "resume", "resubmit")),
+        "retryMode": one_of(("none", "resume", "resubmit")),
         "requestId?": TEXT,
         "context?": ANYTHING,
     },
@@ -75,12 +75,12 @@ _SNAPSHOT = members(
         "instanceId": TEXT,
         "target": _target,
         "method": _METHOD,
-        "capability": one_of("a Service capability", SERVICE_CAPABILITIES),
+        "capability": one_of(SERVICE_CAPABILITIES),
         "transport": exactly("service"),
         "sequence": COUNTER,
         "createdAt": TIMESTAMP,
         "updatedAt": TIMESTAMP,
-        "status": one_of("an operation status", _STATUSES),
+        "status": one_of(_STATUSES),
         "effectState": _EFFECT_STATE,
         "terminal": FLAG,
         "error?": _OPERATION_ERROR,
@@ -92,10 +92,10 @@ _SNAPSHOT = members(
 )
 _EVENT_BODY = members(
     {
-        "type": one_of("an event type", _EVENT_TYPES),
+        "type": one_of(_EVENT_TYPES),
         "sequence": COUNTER,
         "recordedAt": TIMESTAMP,
-        "outcome?": one_of("an outcome", _OUTCOMES),
+        "outcome?": one_of(_OUTCOMES),
         "error?": _OPERATION_ERROR,
         **dict.fromkeys(("payload?", "result?", "revision?"), ANYTHING),
     },

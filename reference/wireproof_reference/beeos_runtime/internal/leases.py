@@ -36,7 +36,7 @@ _HEARTBEAT = members(
         "leaseId": TEXT,
         "handlerIdentity": TEXT,
         "runtimeEpoch": COUNTER,
-        "msConnectionStatus?": one_of("a connection status", _CONNECTION_STATES),
+        "msConnectionStatus?": one_of(_CONNECTION_STATES),
     }
 )
 

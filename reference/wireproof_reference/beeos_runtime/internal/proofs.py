@@ -35,12 +35,20 @@ _SIGNED = (
     *("signaturePurpose", "instanceIdentityKeyId", "targetInstanceId"),
     *("signedAt", "nonce", "payloadHash"),
 )
+_UTC_MILLISECONDS = matching("in UTC, with milliseconds", r".*\.[0-9]{3}Z")
+
+
+def _signing_time(value: Any, name: str) -> None:
+    TIMESTAMP(value, name)
+    _UTC_MILLISECONDS(value, name)
+
+
 _PROOF = members(
     {
-        "signaturePurpose": one_of("runtime.register or runtime.heartbeat", _PURPOSES),
+        "signaturePurpose": one_of(_PURPOSES),
         "instanceIdentityKeyId": TEXT,
         "targetInstanceId?": TEXT,
-        "signedAt": TIMESTAMP,
+        "signedAt": _signing_time,
         "nonce": matching("unpadded base64url of eighteen bytes", "[A-Za-z0-9_-]{24}"),
         "payloadHash": DIGEST,
         "signature": matching("unpadded base64url of a signature", "[A-Za-z0-9_-]{86}"),
@@ -91,7 +99,10 @@ def check_payload_hash(request: Wire) -> None:
 
 
 def check_signature(request: Wire, public_key: str) -> None:
-    signature = base64.urlsafe_b64decode(request["signature"] + "==")
+    try:
+        signature = base64.urlsafe_b64decode(request["signature"] + "==")
+    except ValueError:
+        signature = b""
     keys.verify(public_key, signature, identity_preimage(request))
 
 
