@@ -72,7 +72,8 @@ def test_a_file_saved_on_windows_gives_the_same_report(cli):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("{", "not JSON"),
+        ("{]", "not JSON"),
+        ("[", "one whole object a line"),
         ("[]", "expected a table"),
         ('{"id":"a","op":"toy.echo","args":[]}', "exactly one outcome"),
         ('{"id":"a","op":"toy.echo","args":[],"value":1,"refused":true}', "exactly one outcome"),

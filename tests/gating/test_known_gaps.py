@@ -1,8 +1,11 @@
 import json
+from datetime import date
 
 import pytest
 
 from tests.gating.project import write_port, write_project
+from wireproof.core.errors import InputError
+from wireproof.engine.gap_file import parse_date, read_gaps
 
 
 @pytest.fixture
@@ -69,6 +72,27 @@ def test_an_expired_gap_fails_until_it_is_renewed(cli, gaps):
     gaps(expires="01/02/2999")
     done = cli("run")
     assert done.status == 2 and "year first" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "spelling", ["2027-03-04", "2027.3.4", "2027-03-04T00:00:00Z", "4 mar 2027", "March 4, 2027"]
+)
+def test_a_day_may_be_spelt_in_any_way_that_is_not_ambiguous(tmp_path, spelling):
+    gap = {"check": "a", "fingerprint": "b", "reason": "c", "expires": spelling}
+    (file := tmp_path / "gaps.json").write_text(json.dumps({"format": 1.0, "gaps": [gap]}))
+    assert read_gaps(file)[0].expires == date(2027, 3, 4)
+
+
+@pytest.mark.parametrize("spelling", ["04/03/2027", "27-03-04", "2027-02-30", "2027-03-04T12:00Z"])
+def test_any_other_day_is_refused(spelling):
+    with pytest.raises(InputError, match="year first"):
+        parse_date(spelling, "--expires")
+
+
+def test_an_empty_gaps_file_is_named_as_such(cli):
+    cli.write("wireproof-gaps.json", "\n")
+    done = cli("run", "--suite", "jcs")
+    assert done.status == 2 and "wireproof-gaps.json: the file is empty" in done.stderr
 
 
 def test_a_gap_that_matches_nothing_fails_only_among_the_checks_selected(cli, gaps):

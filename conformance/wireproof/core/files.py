@@ -41,8 +41,10 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, nesting: int = limits.NESTING) -> Json:
+    if not (text := read_text(path)) or text.isspace():
+        raise InputError(path, "the file is empty")
     try:
-        return parse_json(read_text(path), nesting)
+        return parse_json(text, nesting)
     except JsonError as error:
         raise InputError(f"{path}:{error.line}" if error.line else path, str(error)) from None
 
@@ -73,7 +75,9 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
         try:
             yield number, parse_json(line)
         except JsonError as error:
-            raise InputError(f"{path}:{number}", str(error)) from None
+            spread = line.strip() in ("[", "{")
+            advice = "; write one whole object a line, with no array around them" * spread
+            raise InputError(f"{path}:{number}", f"{error}{advice}") from None
 
 
 def read_records(path: Path) -> Iterator[tuple[str, Json]]:

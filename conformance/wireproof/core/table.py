@@ -60,7 +60,7 @@ class Table:
 
     def integer(self, key: str, default: int = 0, least: int = 0) -> int:
         def fits(value: Json) -> bool:
-            return type(value) is int and value >= least
+            return type(value) in (int, float) and value % 1 == 0 and value >= least
 
         return int(self._get(key, default, fits, f"a whole number from {least} up"))
 

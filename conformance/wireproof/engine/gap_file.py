@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -15,7 +16,8 @@ from wireproof.core.table import Table
 
 FORMAT = 1
 _TEXT_KEYS = ("check", "fingerprint", "reason", "failure", "owner", "link")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[T ]00:00(?::00)?Z?)?")
+_MIDNIGHT = re.compile(r"[T ]00:00(:00)?Z?$")
+_DATE_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +42,12 @@ class Gap:
 
 
 def parse_date(text: str, place: str) -> date:
-    """Year first only: 01/02/2027 is two different days."""
-    try:
-        if match := _YEAR_FIRST.fullmatch(text.strip()):
-            return date(*map(int, match.groups()))
-    except ValueError:
-        pass
+    """The year comes first, or the month has its name: 01/02/2027 is two different days."""
+    day = _MIDNIGHT.sub("", text.strip())
+    spelt = " ".join(re.findall(r"[^-/., ]+", day))
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            return datetime.strptime(spelt, form).date()
     raise InputError(place, f"{text!r} is not a date with the year first, such as 2027-03-31")
 
 
