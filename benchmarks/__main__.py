@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import cases, streams
+from benchmarks import cases, planners, streams
 from benchmarks.timing import Row
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
@@ -14,6 +14,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cases": cases.many_cases,
     "pytest": cases.against_pytest,
     "help": cases.start_up,
+    "planners": planners.long_transcripts,
 }
 
 

@@ -1,33 +1,16 @@
-"""How the reference's two CAO planners scale. `python benchmarks/planners.py` prints the times."""
+"""How the reference's two CAO planners scale, in CPU time."""
 
 import gc
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
+from benchmarks.timing import Row
 from wireproof_reference.cao import Entry, create_transcript_plan, plan_transcript
 
 SHORT, LONG, BATCH = 5_000, 50_000, 50
-GROWTH_GOAL, INCREMENTAL_GOAL = 15, 10
-
-
-@dataclass(frozen=True)
-class PlannerTimes:
-    """CPU seconds for one shape of transcript, each for the short one and then the long one."""
-
-    shape: str
-    one_shot: tuple[float, float]
-    incremental: tuple[float, float]
-
-    @property
-    def growth(self) -> float:
-        return self.one_shot[1] / self.one_shot[0]
-
-    @property
-    def incremental_ratio(self) -> float:
-        """Incremental over one-shot, at whichever length that is worse."""
-        return max(slow / fast for slow, fast in zip(self.incremental, self.one_shot, strict=True))
+TRIES = 5
 
 
 def _transcript(length: int, nested: bool) -> list[Entry]:
@@ -54,9 +37,9 @@ def _in_batches(entries: list[Entry]) -> None:
         planner.plan()
 
 
-def _best(work: Callable[[list[Entry]], object], entries: list[Entry], tries: int) -> float:
+def _best(work: Callable[[list[Entry]], object], entries: list[Entry]) -> float:
     times = []
-    for _ in range(tries):
+    for _ in range(TRIES):
         gc.collect()
         start = time.process_time()
         work(entries)
@@ -64,23 +47,16 @@ def _best(work: Callable[[list[Entry]], object], entries: list[Entry], tries: in
     return min(times)
 
 
-def measure_planners(tries: int = 5) -> list[PlannerTimes]:
-    rows = []
+def long_transcripts(_: Path) -> Iterator[Row]:
     for shape, nested in [("flat", False), ("under one subagent", True)]:
-        short, long = _transcript(SHORT, nested), _transcript(LONG, nested)
-        one_shot, incremental = (
-            (_best(work, short, tries), _best(work, long, tries))
-            for work in (plan_transcript, _in_batches)
-        )
-        rows.append(PlannerTimes(shape, one_shot, incremental))
-    return rows
-
-
-if __name__ == "__main__":
-    for row in measure_planners():
-        print(
-            f"{row.shape}: one-shot {row.one_shot[0]:.3f} s to {row.one_shot[1]:.3f} s,"
-            f" {row.growth:.1f} times (goal {GROWTH_GOAL}); incremental {row.incremental[0]:.3f} s"
-            f" to {row.incremental[1]:.3f} s, {row.incremental_ratio:.1f} times one-shot"
-            f" (goal {INCREMENTAL_GOAL})"
-        )
+        transcripts = [_transcript(length, nested) for length in (SHORT, LONG)]
+        short, long = one_shot = [_best(plan_transcript, each) for each in transcripts]
+        measured = f"{short:.3f} s to {long:.3f} s: {long / short:.1f} times"
+        work = f"One-shot planner, 5,000 to 50,000 entries, {shape}"
+        yield Row(work, measured, "15 or less", long / short <= 15)
+        ratios = [
+            _best(_in_batches, each) / seconds
+            for each, seconds in zip(transcripts, one_shot, strict=True)
+        ]
+        measured = f"{ratios[0]:.1f} and {ratios[1]:.1f} times one-shot"
+        yield Row("The same, in batches of 50", measured, "10 or less", max(ratios) <= 10)
