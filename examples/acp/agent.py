@@ -87,7 +87,7 @@ class Session:
             await self.say(f"You said: {text}")
 
 
-class Agent:
+class Agent(acp.Agent):
     def __init__(self) -> None:
         self.sessions: dict[str, Session] = {}
         self.files = schema.FileSystemCapabilities()

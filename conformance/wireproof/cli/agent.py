@@ -56,7 +56,7 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
 def command(agent: tuple[str, ...], **shared: Any) -> int:
     """Judge a live ACP agent, on stdio or at a WebSocket URL.
 
-    Wireproof plays an editor, with sessions in a temporary folder. It sends up to 30 short
+    Wireproof plays an editor, with sessions in a temporary folder. It sends about 30 short
     prompts, and each may cost money: see --max-prompts.
 
     Permission is granted once in some scenarios, and a real agent acts on a grant, with your

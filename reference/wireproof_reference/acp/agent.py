@@ -34,7 +34,7 @@ _CAPABILITIES = {
     "auth": {"logout": {}},
     "_meta": {"wireproof": {"unknown": True}},
 }
-_BLOCK_MEMBERS = {
+_BLOCK_MEMBERS: dict[str, dict[str, type]] = {
     "text": {"text": str},
     "image": {"data": str, "mimeType": str},
     "audio": {"data": str, "mimeType": str},

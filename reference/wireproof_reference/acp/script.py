@@ -1,5 +1,6 @@
 """What the agent does for a prompt: the steps of the first turn whose pattern is found in it."""
 
+import json
 import math
 import re
 import sys
@@ -54,6 +55,7 @@ _STEPS: dict[str, tuple[Callable[[Json], bool], str]] = {
     "wait": (_is_seconds, "a number of seconds"),
     "update": (_table_with("sessionUpdate"), "a table with 'sessionUpdate'"),
     "request": (_is_request, "a table with 'method', and perhaps a table 'params'"),
+    "notify": (_is_request, "a table with 'method', and perhaps a table 'params'"),
     "stop": (lambda value: value in _STOP_REASONS, f"one of {', '.join(_STOP_REASONS)}"),
 }
 
@@ -82,6 +84,10 @@ def _step(value: Json, place: str) -> Step:
     fits, wanted = _STEPS[name]
     if not fits(argument):
         raise ScriptError(f"{place}{name!r} must be {wanted}")
+    try:
+        json.dumps(argument, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ScriptError(f"{place}JSON has no dates, inf or nan; put them in quotes") from None
     return name, argument
 
 
@@ -112,6 +118,7 @@ _TOUR: tuple[Step, ...] = (
     ("kill", [sys.executable, "-c", "import time; time.sleep(60)"]),
     ("ask", "What should I call you?"),
     ("visit", "https://example.invalid/sign-in"),
+    ("notify", {"method": "_wireproof/news"}),
     ("request", {"method": "_wireproof/unknown"}),
     ("report", "The tour is nearly over"),
     ("say", "That was everything. You said: {prompt}"),

@@ -51,7 +51,7 @@ class Turn:
     ) -> None:
         self.session = session
         self.cancelled = False
-        self._client, self._prompt, self._notify = client, prompt, notify
+        self._client, self._prompt, self._tell = client, prompt, notify
         self._message = ("", "")
         self._entries: list[Json] = []
 
@@ -106,6 +106,7 @@ class Turn:
                     lasting=True,
                     toolCall={"toolCallId": tool},
                     options=_OPTIONS,
+                    _meta={"wireproof": {"tool": tool}},
                 )
                 self.cancelled |= dig(answer, "outcome", "outcome") == "cancelled"
                 if dig(answer, "outcome", "optionId") != _OPTIONS[0]["optionId"]:
@@ -150,7 +151,7 @@ class Turn:
             # A terminal is gone by the time of a replay.
             lasting = {k: v for k, v in update.items() if k != "content" or isinstance(v, dict)}
             self.session.history.append(lasting)
-        self._notify("session/update", {"sessionId": self.session.id, "update": update})
+        self._tell("session/update", {"sessionId": self.session.id, "update": update})
 
     def _say(self, text: str) -> None:
         self._chunks("agent_message_chunk", text)
@@ -205,7 +206,7 @@ class Turn:
                 "elicitation/create", True, mode="url", message="Open this page.", url=url, **name
             )
             if dig(answer, "action") == "accept":
-                self._notify("elicitation/complete", name)
+                self._tell("elicitation/complete", name)
 
     def _report(self, title: str) -> None:
         """Every update about the session itself that the client can take."""
@@ -230,5 +231,8 @@ class Turn:
         yield seconds
 
     def _request(self, request: Json) -> Work:
-        params = {"sessionId": self.session.id, **(dig(request, "params") or {})}
+        params = {"sessionId": self.session.id, **request.get("params", {})}
         yield Call(request["method"], params, lasting=True)
+
+    def _notify(self, notification: Json) -> None:
+        self._tell(notification["method"], notification.get("params", {}))

@@ -244,7 +244,8 @@ class Rules:
         self.connection, self.memory = connection, connection.memory
         self.shared, self.client = connection.shared, connection.client
         self.agent = connection.shared[Side.AGENT]
-        for attribute, moment, names in _hooks_of(type(self)):
+        area: type = type(self)
+        for attribute, moment, names in _hooks_of(area):
             connection.listen(moment, names, getattr(self, attribute))
         self.begin()
 

@@ -5,7 +5,7 @@ import re
 from wireproof.core.jsonvalue import Json
 
 MASK = "***"
-_HOLDERS = frozenset({"env", "headers"})
+HOLDERS = frozenset({"env", "headers"})
 _TEXT = r'"(?:[^"\\]|\\.)*+"?'
 # A list or map of secrets, or the value of a pair that was spread over lines.
 _SECRETS = re.compile(
@@ -20,7 +20,7 @@ def masked(value: Json, secret: bool = False) -> Json:
     if type(value) is dict:
         is_pair = secret and "value" in value
         return {
-            key: member if is_pair and key == "name" else masked(member, secret or key in _HOLDERS)
+            key: member if is_pair and key == "name" else masked(member, secret or key in HOLDERS)
             for key, member in value.items()
         }
     if type(value) is list:

@@ -199,7 +199,10 @@ class _Variant:
 
     def takes_any(self, kind: type) -> bool:
         form = self.form
-        looks_inside = {dict: form.members or form.required or form.others, list: form.items}
+        looks_inside: dict[type, object] = {
+            dict: form.members or form.required or form.others,
+            list: form.items,
+        }
         return kind in form.types and not self.is_narrowed and not looks_inside.get(kind)
 
     def _any_flaws(self, value: Json) -> Sequence[Flaw]:

@@ -67,6 +67,8 @@ class Client:
         self.spec, self.waits, self.workspace = venue.spec, venue.waits, venue.workspace
         self.connection, self.editor = visit.connection, visit.editor
         self.greeting: Json = None
+        # False once the agent has not asked permission, as it may not under these capabilities.
+        self.may_be_asked = True
         self._creations: list[Call] = []
         self._authenticated = False
 
@@ -254,16 +256,28 @@ class Client:
         self.connection.holds = lambda request: request["method"] == PERMISSION
         return self.connection.wait(call, self.waits.turn, unless=lambda: self.connection.held)
 
-    def interrupt(self, turn: Call, *interruptions: Callable[[], object]) -> None:
-        """Interrupt a turn in such a way that the trace can show that the agent knew."""
+    def interrupt(
+        self, turn: Call, *interruptions: Callable[[], object], eager: bool = False
+    ) -> bool:
+        """Interrupt a turn so that the trace can show that the agent knew.
+
+        Requests that are held get their answers once the agent has read the interruption, lest an
+        SDK run their handlers first; if `eager`, at once. Gives whether the turn went wrong before
+        those answers, which proves nothing and calls for an eager attempt.
+        """
         for interruption in interruptions:
             if not turn.done:
                 interruption()
                 self.connection.send(marker := self.marker())
-                self.glance(marker, unless=lambda: turn.done)
+                self.glance(marker, unless=lambda: eager or turn.done)
+        left_waiting = turn.done and bool(self.connection.held)
         self.connection.release(cancelled=True)
         self.connection.wait(turn, self.waits.turn)
         self.sync()
+        return left_waiting and dig(turn.result, "stopReason") != "cancelled"
 
     def cancel(self, session: Session) -> None:
         self.connection.notify("session/cancel", session.params())
+
+    def close(self, session: Session) -> None:
+        self.connection.start("session/close", session.params())

@@ -3,8 +3,8 @@
 from wireproof.core.output import write_output
 from wireproof.core.report import Target
 from wireproof.engine.run import Run
-from wireproof.suites.acp.judge import Judge
-from wireproof.suites.acp.live.job import introduced
+from wireproof.suites.acp.live.live_judge import LiveJudge, introduced
+from wireproof.suites.acp.live.secret_values import Secrets
 from wireproof.suites.acp.live.serving import serve_reference
 from wireproof.suites.acp.live.tap import Tap, trace_file
 from wireproof.suites.acp.trace import Entry, Event, Side
@@ -21,9 +21,9 @@ def judge_client(run: Run, script: Script) -> None:
 
     run.targets.append(_CLIENT)
     path = write_output(run.settings.out, "client-trace.jsonl", "")
-    judge = Judge([Side.CLIENT])
+    judge = LiveJudge(Side.CLIENT, secrets := Secrets())
     trace = judge.trace(str(path))
-    with trace_file(path, mask=True) as write:
+    with trace_file(path, secrets) as write:
         serve_reference(script, tap := Tap(write, trace.feed, note_name))
     trace.finish()
     run.problems += filter(None, [tap.trouble])

@@ -24,7 +24,10 @@ from wireproof_reference.acp.rpc import dig
 
 # For one connection. A dozen turns of a real agent come to a few thousand lines.
 MAX_LINES = 100_000
-MAX_BYTES = 128 * 2**20
+# Counted from our last request, so that large answers are no flood however many there are.
+_BURST_BYTES = 128 * 2**20
+# What a whole run may take of the disk.
+_TRACE_BYTES = 2**30
 # An agent that keeps talking gets this many time-outs in all to give its answer.
 TALKING_FACTOR = 5
 # How often a terminal command that the agent waits for is looked at.
@@ -100,7 +103,7 @@ class Connection:
         self.spoke_json = False
         self.first_noise = ""
         self._recording = recording
-        self._first_line, self._first_size = len(recording.lines), recording.size
+        self._first_line, self._size_when_asked = recording.lines, recording.size
         self._ids = count(1)
         self._used_ids: set[str] = set()
         self._heard_at = 0.0
@@ -126,11 +129,12 @@ class Connection:
 
     def _register(self, item: bytes | Call) -> bytes:
         data, probe = (item, None) if isinstance(item, bytes) else (item.data, item.probe)
-        if len(self._recording.lines) == self._first_line:
+        if self._recording.lines == self._first_line:
             probe = probe or {}
         self._recording.add(Side.CLIENT, data, probe=probe)
         if isinstance(item, Call):
-            item.line, item.sent_at = len(self._recording.lines), time.monotonic()
+            item.line, item.sent_at = self._recording.lines, time.monotonic()
+            self._size_when_asked = self._recording.size
             self.open_calls.append(item)
             self._used_ids.add(dump_json(item.id))
         return data
@@ -206,10 +210,12 @@ class Connection:
         return message
 
     def _check_limits(self) -> None:
-        if len(self._recording.lines) - self._first_line >= MAX_LINES:
+        if self._recording.lines - self._first_line >= MAX_LINES:
             raise Flooded(f"went past the limit of {MAX_LINES:,} lines for one connection")
-        if self._recording.size - self._first_size > MAX_BYTES:
-            raise Flooded(f"went past the limit of {MAX_BYTES >> 20} MiB for one connection")
+        if self._recording.size - self._size_when_asked > _BURST_BYTES:
+            raise Flooded(f"went past the limit of {_BURST_BYTES >> 20} MiB after one request")
+        if self._recording.size > _TRACE_BYTES:
+            raise Flooded(f"went past the limit of {_TRACE_BYTES >> 30} GiB for one trace")
 
     def _handle(self, message: Json) -> None:
         self._heard_at = time.monotonic()
@@ -231,7 +237,7 @@ class Connection:
         if (key := dump_json(given)) in self._used_ids:
             return next((call for call in self.open_calls if dump_json(call.id) == key), None)
         near = [call for call in self.open_calls if _blurred(call.id) == _blurred(given)]
-        guess = self.open_calls if "result" in response or given is not None else []
+        guess = self.open_calls if "jsonrpc" in response and given is not None else []
         return next(iter(near or guess[-1:]), None)
 
     def _serve(self, request: Json) -> None:

@@ -9,33 +9,26 @@ message are joined. Of a cancelled turn only the end is kept, since the rest dep
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.suites.acp.masking import masked
 from wireproof.suites.acp.trace import Entry, Event, Side
 from wireproof_reference.acp.rpc import dig
 
-_IDS = {
-    "sessionId",
-    "toolCallId",
-    "terminalId",
-    "elicitationId",
-    "optionId",
-    "planId",
-    "compactionId",
-}
+_THINGS_WITH_IDS = (
+    "session",
+    "toolCall",
+    "terminal",
+    "elicitation",
+    "option",
+    "plan",
+    "compaction",
+)
+_IDS = {f"{thing}Id" for thing in _THINGS_WITH_IDS}
 _FREE = {"_meta", "messageId", "updatedAt", "lastModified", "usage", "agentInfo"}
-_WORDING = {
-    "text",
-    "title",
-    "description",
-    "message",
-    "content",
-    "newText",
-    "rawInput",
-    "rawOutput",
-}
+_WORDING = {"text", "title", "description", "message", "content", "newText"}
+_TOOL_DATA = {"rawInput", "rawOutput"}
 # Their answers depend on the user's account and history, not on the release.
 _UNCOMPARED = {"authenticate", "logout", "session/list", "session/delete"}
 _ANY_MOMENT = ("available_commands_update", "current_mode_update", "config_option_update")
@@ -55,6 +48,7 @@ class Item:
 
     line: int
     value: Json
+    chunks: list[str] = field(default_factory=list)
 
 
 def folders_in(params: Json) -> list[str]:
@@ -122,29 +116,20 @@ class _Outliner:
         if (kind := dig(value, "sessionUpdate")) in _IGNORED_UPDATES:
             return
         lane = self.lanes[str(kind) if kind in _ANY_MOMENT else session]
-        last = lane[-1].value if lane else None
         if (text := _chunk_text(value)) is None:
             lane.append(Item(line, value))
-        elif dig(last, "sessionUpdate") == kind and "chunks" in last:
-            last["chunks"].append(text)
+        elif lane and lane[-1].chunks and lane[-1].value["sessionUpdate"] == kind:
+            lane[-1].chunks.append(text)
         elif text:
-            lane.append(Item(line, {"sessionUpdate": kind, "chunks": [text]}))
+            lane.append(Item(line, {"sessionUpdate": kind}, [text]))
 
     def settled(self, value: Json, ids: dict[tuple[str, str], int], key: str = "") -> Json:
-        if (
-            self._ignore_wording
-            and key in _WORDING
-            and (key.startswith("raw") or isinstance(value, str))
-        ):
+        is_wording = key in _TOOL_DATA or (key in _WORDING and isinstance(value, str))
+        if self._ignore_wording and is_wording:
             return "<wording>"
         if isinstance(value, list):
             return [self.settled(item, ids) for item in value]
         if isinstance(value, dict):
-            if not key and value.keys() == {"sessionUpdate", "chunks"}:
-                value = {
-                    "sessionUpdate": value["sessionUpdate"],
-                    "text": "".join(map(str, value["chunks"])),
-                }
             kept = [name for name in value if name not in _FREE and value[name] is not None]
             return {name: self.settled(value[name], ids, name) for name in sorted(kept)}
         if not isinstance(value, str):
@@ -172,5 +157,6 @@ def outline(entries: Iterable[tuple[int, Entry]], ignore_wording: bool) -> dict[
     for lane in outliner.lanes.values():
         ids: dict[tuple[str, str], int] = {}
         for item in lane:
-            item.value = outliner.settled(item.value, ids)
+            joined = {**item.value, "text": "".join(item.chunks)} if item.chunks else item.value
+            item.value = outliner.settled(joined, ids)
     return dict(outliner.lanes)

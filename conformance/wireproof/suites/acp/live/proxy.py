@@ -13,6 +13,7 @@ from wireproof.core.errors import SetupError
 from wireproof.core.output import write_output
 from wireproof.core.text import command_line
 from wireproof.drivers.process_tree import interrupt_on_termination
+from wireproof.suites.acp.live.secret_values import Secrets
 from wireproof.suites.acp.live.tap import Tap, chunks, trace_file, write_all
 from wireproof.suites.acp.trace import Closer, End, Side
 
@@ -85,7 +86,7 @@ class _Relay:
 def record(command: Sequence[str], path: Path, mask: bool) -> int:
     """Run the agent on this process's own streams. Gives its exit status, as a shell would."""
     interrupt_on_termination()
-    with trace_file(path, mask) as write:
+    with trace_file(path, Secrets() if mask else None) as write:
         try:
             agent = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0

@@ -258,12 +258,14 @@ def replay(fixture: Fixture, venue: Venue, recording: Recording, progress: Progr
         visit.leave()
     finally:
         visit.stop()
-        recording.save()
+    recording.finish()
     if progress.prompts_withheld > withheld:
-        return result(Status.UNTESTED, "the cap on prompts was reached")
+        raise InputError(fixture.path, "its replay needs more prompts than the cap allows")
+    # What is masked in the live trace must be masked in the old one too.
+    expected = [(number, venue.spec.secrets.entry(entry)) for number, entry in fixture.entries]
     before, after = (
         outline(entries, venue.spec.ignore_wording)
-        for entries in (fixture.entries, read_trace(recording.path))
+        for entries in (expected, read_trace(recording.path))
     )
     findings: list[Finding] = []
     for lane in dict.fromkeys([*before, *after]):

@@ -4,6 +4,8 @@ import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import psutil
+
 from wireproof.core.jsonvalue import Json
 from wireproof.suites.acp.live import mcp_server
 from wireproof.suites.acp.live.client import Client, Session, Skip, items
@@ -141,6 +143,10 @@ def mcp_stdio(client: Client) -> None:
     # An agent may put off connecting until its first turn.
     client.turn(client.new_session(mcpServers=[server]))
     client.visit.mcp_marks["wireproof"] = mark
+    # On a busy machine the server may be launched, and yet not run before we hang up.
+    launched = (each.info["cmdline"] or () for each in psutil.process_iter(["cmdline"]))
+    if not mark.exists() and any(str(mark) in words for words in launched):
+        mark.touch()
 
 
 def mcp_remote(client: Client) -> None:

@@ -3,23 +3,23 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from wireproof.core.errors import InputError
 from wireproof.core.report import Target
 from wireproof.core.text import command_line
 from wireproof.engine.config import Config
 from wireproof.engine.settings import Settings
+from wireproof.suites.acp.live.secret_values import Secrets
 from wireproof.suites.acp.masking import MASK
 
 # Real agents start their tools and MCP servers inside `session/new`, which can take 20 s.
 _REPLY_SECONDS = 30.0
 # A reasoning model may say nothing for over a minute.
 _TURN_SECONDS = 120.0
-# Masking a value as short as "1" would garble a log, and hide no secret.
-_SHORTEST_SECRET = 8
 _REFERENCE = (sys.executable, "-P", "-m", "wireproof", "reference-agent")
 
 
@@ -60,11 +60,9 @@ class AgentSpec:
             return Target("command", command_line(self.command))
         return Target("reference", "wireproof reference-agent", reference=True)
 
-    def masked(self, text: str) -> str:
-        for secret in (*self.env.values(), *self.headers.values()):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, MASK)
-        return text
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self.env, self.headers, dict(parse_qsl(urlsplit(self.url).query)))
 
 
 _KEYS = [each.name for each in fields(AgentSpec)[:-2]]

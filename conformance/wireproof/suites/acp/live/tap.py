@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from wireproof.core import limits
 from wireproof.core.errors import InputError
+from wireproof.suites.acp.live.secret_values import Secrets
 from wireproof.suites.acp.trace import End, Entry, Side, event_from_wire, trace_line
 
 _CHUNK_BYTES = 2**16
@@ -30,7 +32,7 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 @contextmanager
-def trace_file(path: Path, mask: bool) -> Iterator[Callable[[Entry], None]]:
+def trace_file(path: Path, secrets: Secrets | None) -> Iterator[Callable[[Entry], None]]:
     """Written line by line, since editors kill their agents. An earlier trace is moved aside."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +43,8 @@ def trace_file(path: Path, mask: bool) -> Iterator[Callable[[Entry], None]]:
     except OSError as error:
         raise InputError(path, f"cannot be written: {error.strerror}") from None
     with stream:
-        yield lambda entry: write_all(stream.fileno(), trace_line(entry, mask).encode())
+        line = secrets.trace_line if secrets else partial(trace_line, mask=False)
+        yield lambda entry: write_all(stream.fileno(), line(entry).encode())
 
 
 class Tap:

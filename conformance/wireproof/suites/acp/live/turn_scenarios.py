@@ -1,6 +1,7 @@
 """Scenarios that send prompts: content, tools, permission and every way to stop a turn."""
 
 import base64
+from collections.abc import Callable
 from functools import partial
 
 from wireproof.suites.acp.live.client import GLANCE_SECONDS, PING, Client, Session, Skip
@@ -44,6 +45,7 @@ def writing(client: Client) -> None:
     client.need_prompt()
     text = client.spec.permission_prompt or _PERMISSION_PROMPT
     client.turn(client.new_session(), text, grant=True)
+    client.may_be_asked = client.editor.permissions_asked > 0
 
 
 def _session_that_asks(client: Client) -> Session:
@@ -64,11 +66,14 @@ def _busy_session(client: Client, seconds: float = GLANCE_SECONDS) -> tuple[Sess
 
 
 def _waiting_session(client: Client) -> tuple[Session, Call]:
-    """A turn that cannot end by itself, if the agent ever asks permission."""
-    if not client.progress.asking_prompt:
-        return _busy_session(client)
-    session = _session_that_asks(client)
-    return session, client.turn_asking(session, client.progress.asking_prompt)
+    """A turn that cannot end by itself if the agent asks permission, or else a long one."""
+    if client.progress.asking_prompt and client.may_be_asked:
+        session = _session_that_asks(client)
+        if not (turn := client.turn_asking(session, client.progress.asking_prompt)).done:
+            return session, turn
+        client.connection.release(cancelled=True)
+        client.may_be_asked = False
+    return _busy_session(client)
 
 
 def cancel(client: Client) -> None:
@@ -76,7 +81,9 @@ def cancel(client: Client) -> None:
     for seconds in (GLANCE_SECONDS, _FIRST_WORD_SECONDS):
         session, turn = _busy_session(client, seconds)
         at_work = turn.done or client.connection.held or client.connection.work_seen[session.id]
-        client.interrupt(turn, partial(client.cancel, session))
+        if client.interrupt(turn, partial(client.cancel, session)):
+            session, turn = _busy_session(client, seconds)
+            client.interrupt(turn, partial(client.cancel, session), eager=True)
         if at_work:
             break
     client.progress.cancelled = session
@@ -88,10 +95,16 @@ def prompt_after_cancel(client: Client) -> None:
         client.turn(session)
 
 
+def _stop_waiting_turn(client: Client, stop: Callable[[Session], None]) -> None:
+    for eager in (False, True):
+        session, turn = _waiting_session(client)
+        if not client.interrupt(turn, partial(stop, session), eager=eager):
+            return
+
+
 def cancel_while_asking(client: Client) -> None:
     if client.progress.asking_prompt:
-        session, turn = _waiting_session(client)
-        client.interrupt(turn, partial(client.cancel, session))
+        _stop_waiting_turn(client, client.cancel)
 
 
 def cancel_request(client: Client) -> None:
@@ -104,8 +117,7 @@ def cancel_request(client: Client) -> None:
 def close(client: Client) -> None:
     if client.offers_session("close"):
         client.call("session/close", client.new_session().params())
-        session, turn = _waiting_session(client)
-        client.interrupt(turn, partial(client.connection.start, "session/close", session.params()))
+        _stop_waiting_turn(client, client.close)
 
 
 def resource_link(client: Client) -> None:

@@ -104,7 +104,7 @@ class Visit:
         what = str(trouble) or (
             "closed the connection" if status is None else describe_exit(status)
         )
-        stderr = venue.spec.masked(connection.wire.stderr)
+        stderr = venue.spec.secrets.text(connection.wire.stderr)
         if venue.greeting is None:
             lines = [
                 f"the agent {what}" + (" before it answered initialize" if died else ""),
@@ -116,7 +116,7 @@ class Visit:
         venue.stalls += not died
         advice = "" if died else " --timeout and --turn-timeout give it longer."
         venue.notes.append(f"{doing}, the agent {what}.{advice}")
-        last = len(self._recording.lines)
+        last = self._recording.lines
         for line in (last, last + 1, *(call.line for call in connection.open_calls)):
             venue.stderr_at[f"{self._recording.path}:{line}"] = stderr
         self._recording.end(End(status if died else None, Closer.AGENT if died else Closer.TIMEOUT))

@@ -21,13 +21,15 @@ class WebSocket:
         self._runner = asyncio.Runner()
         self._outgoing: asyncio.Queue[str] = asyncio.Queue()
         self._receiving: asyncio.Task[aiohttp.WSMessage] | None = None
+        self._unfinished = b""
         self._closed = False
         try:
             self._runner.run(asyncio.wait_for(self._connect(spec), seconds))
         except (aiohttp.ClientError, OSError, ValueError) as error:
             self._runner.run(self._http.close())
             self._runner.close()
-            cause = spec.masked(str(error)) or f"no answer in {seconds:g} s"
+            said = str(error).replace(spec.url, spec.target.address)
+            cause = said or f"no answer in {seconds:g} s"
             if isinstance(error, aiohttp.ClientResponseError):
                 cause = f"HTTP {error.status}"
                 cause += "; give credentials with --header" * (error.status in (401, 403))
@@ -46,7 +48,9 @@ class WebSocket:
                 await self._socket.send_str(await self._outgoing.get())
 
     def send(self, data: bytes) -> None:
-        for line in data.split(b"\n")[:-1]:
+        """A frame holds a whole message, so the start of a split line waits for the rest."""
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        for line in lines:
             self._outgoing.put_nowait(line.decode(errors="replace"))
 
     def read_lines(self, deadline: float) -> list[bytes]:

@@ -40,7 +40,7 @@ class Handshake(Rules):
             call.mark(Defect.IRREGULAR if self._hello else Defect.BEFORE_INITIALIZE)
             if call.method != "$/cancel_request":
                 kind = "a call comes before initialize has succeeded"
-                self.client.broke(2, kind, self._hello and self._hello.line, call.line)
+                self.client.broke(2, kind, self._hello.line if self._hello else None, call.line)
         elif self._strange_version:
             kind = "the client goes on with a version that it did not ask for"
             self.client.broke(3, kind, self._strange_version, call.line)

@@ -75,7 +75,7 @@ class Tools(Rules):
             self._announced.put(key, update.line.kept())
         else:
             is_known, kind = not self._announced.never_had(key), "a tool was never announced"
-            self.agent.expect(75, is_known, kind, tool and tool.line, update.line)
+            self.agent.expect(75, is_known, kind, tool.line if tool else None, update.line)
         if tool or update.kind == "tool_call":
             tool = self._tool(session.turn, update.body, update.line)
         if tool and session.turn:
@@ -108,7 +108,7 @@ class Tools(Rules):
             self.client.expect(10, kind is not None, complaint, *reply.lines, warn=True)
         tools = self._unfinished.get(call.turn) if call.turn else None
         name = text_at(member(call.params, "toolCall"), "toolCallId")
-        if not (kind and call.turn and tools and name in tools):
+        if not (kind and call.turn and tools and name is not None and name in tools):
             return
         tool, rejected = tools[name], self._rejected_paths.setdefault(call.turn, Recent())
         is_granted, line = kind.startswith("allow"), reply.line.kept()
