@@ -22,7 +22,9 @@ def _count(request: Json) -> int:
     return sum(len(each) if isinstance(each, list) else 1 for each in _found(request, _BINDINGS))
 
 
-def _first_dispatch_fault(wanted: Json, found: Json) -> str:
+def _first_dispatch_fault(operation: str, wanted: Json, found: Json) -> str:
+    if "refused" not in found and dump_json(operation) not in dump_json(found.get("result")):
+        return "gave no request for that operation"
     new_form = _found(found, _REVISION) or _found(found, _BINDINGS)
     if "refused" in wanted:
         return "dispatched a binding that is not valid" if new_form else ""
@@ -50,7 +52,7 @@ def documented(args: list[Json], expected: list[Json], got: list[Json]) -> Itera
             continue
         operation = subject if move == "redeliver" else subject["operationId"]
         if operation not in first:
-            fault = _first_dispatch_fault(wanted, found)
+            fault = _first_dispatch_fault(operation, wanted, found)
             if "result" in found:
                 first[operation] = found["result"]
         elif "refused" in found:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from wireproof.core.cases import Case, Refusal
 from wireproof.core.jsonvalue import Json
@@ -56,46 +57,58 @@ def _signing(drawn: tuple[bytes, str], digest: str) -> list[Json]:
     return [scripts.registration(digest) | {"handlerIdentity": f"h{text}"}, signer]
 
 
+def _hashed(value: Json, _: str) -> list[Json]:
+    return [_DOMAIN, json.dumps(value)]
+
+
+class _Drawn(NamedTuple):
+    """`args` makes the op's arguments from an example and the expected manifest digest."""
+
+    rule: str
+    op: str
+    strategy: str
+    examples: int
+    args: Callable[[Any, str], list[Json]]
+
+
+_PROPERTIES = {
+    "any-payload-hashes-alike": _Drawn("hash.domain", "domainHash", "PAYLOADS", 20, _hashed),
+    "any-double-hashes-alike": _Drawn("hash.numbers", "domainHash", "NUMBERS", 40, _hashed),
+    "any-manifest-digests-alike": _Drawn(
+        "manifest.digest", "manifestDigest", "PAYLOADS", 15, lambda value, _: [json.dumps(value)]
+    ),
+    "any-key-signs-alike": _Drawn("proof.signing", "signRegistration", "SIGNERS", 15, _signing),
+    "any-history-of-leases-follows-the-state-machine": _Drawn(
+        "lease.history", "runLeaseAuthority", "LEASE_MOVES", 80, scripts.lease_script
+    ),
+    "a-client-gets-its-lease-after-any-conflicts": _Drawn(
+        "client.recovers", "runLeaseClient", "CLIENT_MOVES", 30, scripts.client_script
+    ),
+    "any-history-of-dispatches-keeps-the-rollout-rules": _Drawn(
+        "gateway.history",
+        "runGateway",
+        "GATEWAY_MOVES",
+        40,
+        lambda moves, _: [scripts.gateway_script(moves)],
+    ),
+}
+
+
 def generated_checks(suite: Suite, context: Context) -> Iterator[Check]:
     digest, prefix = expected_digest(context), f"{suite.id}."
 
-    def drawn(
-        name: str, rule: str, op: str, strategy: str, count: int, args: Callable[[Any], list[Json]]
-    ) -> Property:
-        def cases(example: Any) -> list[Case]:
-            return [_case(suite, op, *args(example))]
+    def cases(drawn: _Drawn, example: Any) -> list[Case]:
+        return [_case(suite, drawn.op, *drawn.args(example, digest))]
 
-        check = f"{suite.id}/property/{name}"
-        return Property(check, prefix + rule, (prefix + op,), _strategy(strategy), cases, count)
-
-    def hashed(value: Json) -> list[Json]:
-        return [_DOMAIN, json.dumps(value)]
-
-    yield drawn("any-payload-hashes-alike", "hash.domain", "domainHash", "PAYLOADS", 20, hashed)
-    yield drawn("any-double-hashes-alike", "hash.numbers", "domainHash", "NUMBERS", 40, hashed)
-    yield drawn(
-        *("any-manifest-digests-alike", "manifest.digest", "manifestDigest", "PAYLOADS", 15),
-        lambda value: [json.dumps(value)],
-    )
-    yield drawn(
-        *("any-key-signs-alike", "proof.signing", "signRegistration", "SIGNERS", 15),
-        lambda example: _signing(example, digest),
-    )
-    yield drawn(
-        *("any-history-of-leases-follows-the-state-machine", "lease.history"),
-        *("runLeaseAuthority", "LEASE_MOVES", 80),
-        lambda moves: scripts.lease_script(moves, digest),
-    )
-    yield drawn(
-        *("a-client-gets-its-lease-after-any-conflicts", "client.recovers"),
-        *("runLeaseClient", "CLIENT_MOVES", 30),
-        lambda moves: scripts.client_script(moves, digest),
-    )
-    yield drawn(
-        *("any-history-of-dispatches-keeps-the-rollout-rules", "gateway.history"),
-        *("runGateway", "GATEWAY_MOVES", 40),
-        lambda moves: [scripts.gateway_script(moves)],
-    )
+    for name, drawn in _PROPERTIES.items():
+        yield Property(
+            f"{suite.id}/property/{name}",
+            prefix + drawn.rule,
+            (prefix + drawn.op,),
+            _strategy(drawn.strategy),
+            partial(cases, drawn),
+            drawn.examples,
+        )
     yield Sweep(
         f"{suite.id}/bindings/every-method-follows-the-revision-table",
         f"{prefix}bindings.revision-table",
