@@ -52,7 +52,7 @@ def test_a_log_is_read_however_it_was_saved(cli):
 @pytest.mark.parametrize(
     "change",
     [
-        {"id": ENVELOPE["id"].replace("-", "").upper()},
+        {"id": "019B700000007ABC8DEF000000000001"},
         {"ts": "20240101T000000Z"},
         {"ts": "2024-01-01T00:00:00,5"},
         {"ts": "2016-12-31T23:59:60Z"},

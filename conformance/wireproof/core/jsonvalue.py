@@ -41,7 +41,7 @@ _DECODER = json.JSONDecoder(
     parse_constant=_finite_number,
 )
 _WHITESPACE = " \t\r\n"
-_TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
+TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 dump_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 """One line of ASCII, so that a lone surrogate survives any pipe or file."""
@@ -59,15 +59,15 @@ def parse_json(text: str, nesting: int = limits.NESTING) -> Json:
     except json.JSONDecodeError as error:
         raise JsonError(f"not JSON at column {error.colno}: {error.msg}", error.lineno) from None
     except RecursionError:
-        raise JsonError(_TOO_DEEP) from None
+        raise JsonError(TOO_DEEP) from None
     except ValueError:
         raise JsonError("a number has too many digits") from None
-    if len(text) > 2 * nesting and _is_too_deep(text, value, nesting):
-        raise JsonError(_TOO_DEEP)
+    if len(text) > 2 * nesting and is_too_deep(text, value, nesting):
+        raise JsonError(TOO_DEEP)
     return value
 
 
-def _is_too_deep(text: str, value: Json, nesting: int) -> bool:
+def is_too_deep(text: str, value: Json, nesting: int = limits.NESTING) -> bool:
     if text.count("[") + text.count("{") <= nesting:
         return False
     level = [value] if isinstance(value, dict | list) else []

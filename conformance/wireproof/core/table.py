@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
+from pathlib import Path
 from typing import TypeVar
 
 from wireproof.core import limits
@@ -74,6 +75,18 @@ class Table:
         """A list of text; one text alone stands for a list of one."""
         value = self._get(key, [], lambda v: isinstance(v, str) or _is_texts(v), "a list of text")
         return (value,) if isinstance(value, str) else tuple(value)
+
+    def _located(self, key: str, text: str, folder: Path) -> Path:
+        if "\0" in text:
+            raise self.error(f"{key!r} is no path: {show(text, 60)}")
+        return folder / text.replace("\\", "/")
+
+    def path(self, key: str, folder: Path, default: str = "") -> Path:
+        """A path from `folder`. One that was typed on Windows works everywhere."""
+        return self._located(key, self.text(key, default), folder)
+
+    def paths(self, key: str, folder: Path) -> tuple[Path, ...]:
+        return tuple(self._located(key, text, folder) for text in self.texts(key))
 
     def command(self, key: str) -> tuple[str, ...]:
         """A program and its arguments; one text is split as a shell would, and nothing expanded."""

@@ -28,10 +28,10 @@ class Config:
 
     @property
     def gaps_file(self) -> Path:
-        return self.folder / self.root.table("run").text("gaps", _GAPS_NAME).replace("\\", "/")
+        return self.root.table("run").path("gaps", self.folder, _GAPS_NAME)
 
     def paths(self, table: Table, key: str) -> tuple[Path, ...]:
-        return tuple(self.folder / text.replace("\\", "/") for text in table.texts(key))
+        return table.paths(key, self.folder)
 
 
 def find_config() -> Path | None:

@@ -128,7 +128,7 @@ def parity_config(config: Config) -> ParityConfig:
         raise config.root.error("no [parity] table; give it the target's 'acp' and 'service' URLs")
     table = config.root.table("parity").allow(_KEYS).need("acp", "service")
     table.text("build")
-    own = config.folder / table.text("data", "parity").replace("\\", "/")
+    own = table.path("data", config.folder, "parity")
     usual = ParityConfig(_endpoints_from(table), config.folder, (own,))
     parse_pointer(declared := table.text("declared", usual.declared), table.place)
     return replace(

@@ -125,4 +125,4 @@ def _load(path: Path) -> Contracts:
 def contracts_for(context: Context) -> Contracts:
     if CONTRACT_KEY not in context.options:
         return Contracts(attested_contract(), attested_contract(), CONTRACT)
-    return _load(context.folder / context.options.text(CONTRACT_KEY).replace("\\", "/"))
+    return _load(context.options.path(CONTRACT_KEY, context.folder))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wireproof.core.files import read_lines, read_text
-from wireproof.core.jsonvalue import Json, show
+from wireproof.core.jsonvalue import TOO_DEEP, Json, is_too_deep, show
 from wireproof.core.results import Finding
 from wireproof.engine.tally import Tally
 from wireproof.suites.cao.shapes import shape
@@ -133,16 +133,14 @@ class FileJudge:
                 record.line += cause.lineno - 1
                 return f"not JSON at column {cause.colno}: {cause.msg}"
             return str(error)
+        if is_too_deep(record.text, record.value):
+            return TOO_DEEP
         self._tally.held("cao.files.json")
         return ""
 
     def _fits(self, name: str, record: _Record) -> bool:
         rule = f"cao.files.{name}"
-        try:
-            flaws = shape(name).flaws(record.value, self._worded)
-        except RecursionError:
-            self._unreadable(record, "nested too deeply to be judged")
-            return False
+        flaws = shape(name).flaws(record.value, self._worded)
         for flaw in flaws:
             path = () if flaw.kind in self._worded else flaw.path
             self._tally.broke(rule, record.finding(flaw.message, path, flaw.pointer), flaw.kind)
