@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hive.in_process import failed_rules
+from tests.in_process import failed_rules
 from wireproof.suites.beeos import SUITE
 
 

@@ -8,26 +8,13 @@ from unittest.mock import patch
 
 import pytest
 
-from wireproof.core.cases import Case, Refusal, Value
+from tests.in_process import all_cases, breach_of
+from wireproof.core.cases import Refusal, Value
 from wireproof.core.results import Status
-from wireproof.drivers.protocol import read_reply, request_line
 from wireproof.engine.judging import judge
-from wireproof.engine.search import Effort, cases_of
-from wireproof.engine.settings import DEFAULT_SEED
-from wireproof.engine.suite import Context
 from wireproof.suites.beeos_runtime import SUITE
 
 FAULTS = tomllib.loads(Path(__file__).with_name("faults.toml").read_text("utf-8"))
-
-
-@pytest.fixture(scope="module")
-def cases():
-    effort = Effort(DEFAULT_SEED)
-    return [
-        SUITE.under(check.requirement, case)
-        for check in SUITE.checks(Context(DEFAULT_SEED))
-        for case in ([check] if isinstance(check, Case) else cases_of(check, effort))
-    ]
 
 
 def port_with(module, old, new):
@@ -56,27 +43,26 @@ def test_every_rule_has_a_fault():
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_trips_its_rule(cases, name):
+def test_a_fault_trips_its_rule(name):
     rule, port = SUITE.requirements[f"{SUITE.id}.{name}"], port_with(*FAULTS[name])
-    found = set()
-    for case in cases:
-        if case.requirement == rule.id or not rule.binding:
-            _, reply = read_reply(port.answer(request_line(1, case.op, case.args)).encode())
-            if breach := judge(case, reply, SUITE.comparisons):
-                found.add((case.requirement, breach.status))
+    cases = [
+        case for _, case in all_cases(SUITE) if case.requirement == rule.id or not rule.binding
+    ]
+    judged = (breach_of(SUITE, port, case) for case in cases)
+    found = {(breach.case.requirement, breach.status) for breach in judged if breach}
     assert (rule.id, rule.breach) in found
     if not rule.binding:
         assert {each for each in found if each[1] is not Status.WARN} == set()
 
 
-def test_no_binding_rule_asks_for_a_reason_code(cases):
-    for case in cases:
+def test_no_binding_rule_asks_for_a_reason_code():
+    for _, case in all_cases(SUITE):
         if SUITE.requirements[case.requirement].binding:
             assert all(each.code is None for each in case.allowed if isinstance(each, Refusal))
 
 
-def test_a_script_that_is_answered_in_part_or_with_junk_never_passes(cases):
-    scripts = [case for case in cases if ".run" in case.op]
+def test_a_script_that_is_answered_in_part_or_with_junk_never_passes():
+    scripts = [case for _, case in all_cases(SUITE) if ".run" in case.op]
     asking = [case for case in scripts if "Lease" in case.op or "dispatch" in str(case.args)]
     assert len({case.op for case in asking}) == 3
     for case in asking:

@@ -12,44 +12,20 @@ from types import SimpleNamespace
 import pytest
 
 from tests.harness import ROOT
-from wireproof.core.cases import Case
-from wireproof.drivers.hosts.host import Exports, Host
+from tests.in_process import all_cases, breaches
 from wireproof.drivers.module import Module, module_launch
 from wireproof.drivers.protocol import read_reply, request_line
 from wireproof.engine.judging import judge
-from wireproof.engine.search import Effort, cases_of
-from wireproof.engine.suite import Context
 from wireproof.suites.cao import SUITE
 from wireproof_reference import cao
-
-
-@pytest.fixture(scope="module")
-def cases():
-    """Every case of a default run, each with the id of its check."""
-    found = []
-    for check in SUITE.checks(Context()):
-        made = [check] if isinstance(check, Case) else cases_of(check, Effort(1))
-        found += [(check.id, SUITE.under(check.requirement, case)) for case in made]
-    return found
-
-
-def breaches(cases, lines):
-    replies = (read_reply(line)[1] for line in lines)
-    pairs = zip(cases, replies, strict=True)
-    judged = ((name, judge(case, reply, SUITE.comparisons)) for (name, case), reply in pairs)
-    return [(name, breach) for name, breach in judged if breach]
 
 
 def rules(found, status):
     return {b.case.requirement.removeprefix("cao.") for _, b in found if b.status == status}
 
 
-def face(cases, **exports):
-    host = Host(Exports(SimpleNamespace(**exports)), SUITE.ops, [SUITE.code / "glue.py"])
-    offered = [(name, case) for name, case in cases if case.op in host.ops]
-    return breaches(
-        offered, (host.answer(request_line(1, c.op, c.args)).encode() for _, c in offered)
-    )
+def face(**exports):
+    return breaches(SUITE, SimpleNamespace(**exports))
 
 
 def walk(nodes):
@@ -216,24 +192,24 @@ PORTS = {
 
 
 @pytest.mark.parametrize("name", PORTS)
-def test_a_faulty_port_trips_its_own_rules(cases, name):
+def test_a_faulty_port_trips_its_own_rules(name):
     export, function, expected = PORTS[name]
-    assert rules(face(cases, **{export: function}), "fail") == set(expected.split())
+    assert rules(face(**{export: function}), "fail") == set(expected.split())
 
 
-def test_a_later_result_may_be_shown_anywhere_and_only_warns(cases):
+def test_a_later_result_may_be_shown_anywhere_and_only_warns():
     def at_the_bottom(entries):
         plan = cao.plan_transcript(entries)
         shown = {id(e) for node in walk(plan) for e in (node["entry"], node.get("result"))}
         lost = [e for e in entries if e["kind"] == "tool_result" and id(e) not in shown]
         return plan + [{"entry": entry} for entry in lost]
 
-    found = face(cases, plan_transcript=at_the_bottom)
+    found = face(plan_transcript=at_the_bottom)
     assert rules(found, "fail") == set()
     assert {"plan.absorbed-results", "plan.any-transcript"} <= rules(found, "warn")
 
 
-def test_a_disputed_input_does_not_excuse_another_fault(cases):
+def test_a_disputed_input_does_not_excuse_another_fault():
     def last_result_wins(entries):
         plan = cao.plan_transcript(entries)
         last = {e.get("toolUseId"): e for e in entries if e["kind"] == "tool_result"}
@@ -242,10 +218,10 @@ def test_a_disputed_input_does_not_excuse_another_fault(cases):
                 node["result"] = last[node["entry"]["toolUseId"]]
         return plan
 
-    assert "plan.absorbed-results" in rules(face(cases, plan_transcript=last_result_wins), "fail")
+    assert "plan.absorbed-results" in rules(face(plan_transcript=last_result_wins), "fail")
 
 
-def test_a_planner_that_overflows_its_stack_on_a_cycle_only_warns(cases):
+def test_a_planner_that_overflows_its_stack_on_a_cycle_only_warns():
     def overflowing(entries):
         plan = cao.plan_transcript(entries)
         for node in walk(plan):
@@ -255,15 +231,15 @@ def test_a_planner_that_overflows_its_stack_on_a_cycle_only_warns(cases):
                 raise RecursionError
         return plan
 
-    found = face(cases, plan_transcript=overflowing)
+    found = face(plan_transcript=overflowing)
     assert {breach.status for _, breach in found} == {"warn"}
     assert rules(found, "warn") == {"cycles.end"}
 
 
-def test_a_port_that_follows_the_documentation_only_warns(cases, node):
+def test_a_port_that_follows_the_documentation_only_warns(node):
     launch = module_launch(Module("./examples/cao/port.mjs"), ROOT, list(SUITE.ops), [SUITE.code])
     ops = ("parseTranscriptLine", "planTranscript", "createTranscriptPlan", "observePlanIdentity")
-    asked = [(name, case) for name, case in cases if case.op.removeprefix("cao.") in ops]
+    asked = [(name, case) for name, case in all_cases(SUITE) if case.op.removeprefix("cao.") in ops]
     done = subprocess.run(
         launch.command,
         cwd=ROOT,
@@ -272,7 +248,12 @@ def test_a_port_that_follows_the_documentation_only_warns(cases, node):
         capture_output=True,
         check=True,
     )
-    found = breaches(asked, filter(None, done.stdout.split(b"\n")))
+    replies = (read_reply(line)[1] for line in done.stdout.split(b"\n") if line)
+    found = [
+        (name, breach)
+        for (name, case), reply in zip(asked, replies, strict=True)
+        if (breach := judge(case, reply, SUITE.comparisons))
+    ]
     assert {breach.status for _, breach in found} == {"warn"}
     warned = {name for name, _ in found}
     assert {name for name, case in asked if case.id and case.tolerated} <= warned

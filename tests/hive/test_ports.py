@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hive.in_process import failed_rules
+from tests.in_process import failed_rules
 from wireproof.core.cases import Case, Value
 from wireproof.engine.judging import judge
 from wireproof.suites.hive import SUITE

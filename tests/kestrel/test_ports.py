@@ -2,19 +2,12 @@
 
 import json
 import textwrap
-from functools import cache
-from importlib import import_module
-from types import ModuleType
 
 import pytest
 
-from wireproof.core.cases import Case
+from tests.in_process import breaches, port_of
 from wireproof.core.results import Status
-from wireproof.drivers.hosts.host import Exports, Host
-from wireproof.drivers.protocol import read_reply, request_line
-from wireproof.engine.judging import judge
-from wireproof.engine.search import Effort, cases_of
-from wireproof.engine.suite import Context
+from wireproof.drivers.hosts.host import Exports
 from wireproof.suites.kestrel import SUITE
 
 PRELUDE = """
@@ -24,27 +17,14 @@ from wireproof_reference.kestrel import *
 """
 
 
-@cache
-def all_cases():
-    return [
-        SUITE.under(check.requirement, case)
-        for check in SUITE.checks(Context(1))
-        for case in ([check] if isinstance(check, Case) else cases_of(check, Effort(1)))
-    ]
-
-
 def tripped(source):
     """The worst status of each rule, over the ops that the port defines for itself."""
-    port, real = ModuleType("port"), import_module(SUITE.reference)
-    exec(PRELUDE + textwrap.dedent(source), vars(port))
-    own, theirs = Exports(port), Exports(real)
+    port = port_of(PRELUDE + textwrap.dedent(source))
+    own, theirs = Exports(port), Exports(port.real)
     ops = [op for op in SUITE.ops if own.value(op[8:]) is not theirs.value(op[8:])]
-    host = Host(own, ops, [SUITE.glue_folder / "glue.py"])
     statuses = {}
-    for case in (case for case in all_cases() if case.op in ops):
-        _, reply = read_reply(host.answer(request_line(1, case.op, case.args)).encode())
-        rule = case.requirement.removeprefix("kestrel.")
-        if (breach := judge(case, reply, SUITE.comparisons)) and statuses.get(rule) != "fail":
+    for _, breach in breaches(SUITE, port, ops):
+        if statuses.get(rule := breach.case.requirement.removeprefix("kestrel.")) != "fail":
             statuses[rule] = "warn" if breach.status is Status.WARN else "fail"
     return statuses
 

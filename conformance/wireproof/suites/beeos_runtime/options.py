@@ -19,7 +19,7 @@ _PUBLIC_KEY = re.compile("[A-Za-z0-9+/]{43}=")
 def configured_manifest(context: Context) -> Json:
     if "manifest" not in context.options:
         return None
-    path = context.folder / context.options.text("manifest")
+    path = context.options.path("manifest", context.folder)
     manifest = read_json(path)
     try:
         check_manifest(manifest)
