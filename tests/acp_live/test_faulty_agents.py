@@ -23,6 +23,7 @@ RELATED = [
     (["load", "load-after-restart"], "forgets_on_restart", {"46"}, set(), "session/load"),
     (["tools"], "keeps_terminals", {"92"}, set(), "terminal/create"),
     (["split-writes"], "decodes_each_read", {"6"}, set(), "ufffd"),
+    (["unadvertised"], "pretends_to_list", set(), {"14"}, "session/list"),
     (["not-a-request"], "dies_on_a_number", set(), {"16"}, "42"),
     (["broken-json"], "ignores_broken_json", set(), {"16"}, '"method":'),
 ]

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.acp_live.runs import faulty, only, rules, skipped
+from tests.harness import WIREPROOF
 from wireproof.writers.formats import FORMATS
 
 LOAD = "acp/agent/load-replays-the-conversation"
@@ -36,6 +37,18 @@ def test_known_gaps_let_the_gate_pass_until_they_are_mended(cli, repository):
     assert (mended.status, mended.ids("fail"), rules(mended, "gap")) == (1, {LOAD}, {"2"})
 
 
+def test_a_replay_is_not_held_to_what_only_the_scenarios_show(cli, talk_to):
+    editor = talk_to(*WIREPROOF, "record", "--trace", "short.jsonl", "--", *faulty())
+    editor.open_session(cli.folder)
+    editor.hang_up()
+    configure(cli, "replays_nothing", more='require = ["acp.agent.48"]')
+    assert cli("agent").ids("fail") == {LOAD}
+    assert cli("gaps", "--reason", "known").status == 0
+    done = cli("agent", "--replay=short.jsonl")
+    assert (done.status, done.results[LOAD]["status"]) == (0, "untested"), done.output
+    assert "which were not run" in done.stdout
+
+
 def test_every_format_shows_the_failure(cli):
     configure(cli, "logs_to_stdout")
     done = cli("agent", *(f"--format={name}" for name in FORMATS))
@@ -53,8 +66,10 @@ def test_the_printed_command_repeats_just_that_failure(cli):
     assert (again.status, statuses(again)) == (1, {LOAD: "fail"})
 
 
-def test_a_selection_that_matches_nothing_starts_no_agent(cli):
-    done = cli("agent", "--only=acp/agent/nothing", "--", *faulty("leaves_children"))
+@pytest.mark.parametrize("option", ["--only=acp/agent/nothing", "--require=acp.agent.999"])
+def test_a_name_that_matches_nothing_starts_no_agent(cli, option):
+    done = cli("agent", option, "--", *faulty("leaves_children"))
+    assert option.partition("=")[2] in done.stderr
     assert done.status == 2
     assert not (cli.folder / "children.txt").exists()
 

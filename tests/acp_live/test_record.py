@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.acp_live.runs import HELLO, REFERENCE, calls, entries, faulty, request
+from tests.acp_live.runs import HELLO, REFERENCE, calls, entries, faulty, request, skipped
 from tests.harness import WIREPROOF
 from wireproof.core.errors import InputError
 from wireproof.suites.acp.live.replay import read_fixture
@@ -90,6 +90,17 @@ def test_a_recording_is_judged_and_replayed(cli, recorded):
     assert cli(*loose, *faulty("announces_no_tool")).ids("fail") == {"replay/edit"}
     assert "replay/edit" in cli(*loose, *faulty("dies_on_a_prompt")).ids("fail")
     assert cli("agent", "--max-prompts=1", *loose[1:], *faulty()).status == 2
+
+
+def test_the_gate_replays_a_committed_trace(cli, repository, recorded):
+    def gate(*faults):
+        agent = f"command = {json.dumps(faulty(*faults))}\nskip = {json.dumps(skipped())}"
+        cli.write("wireproof.toml", f'[agent]\n{agent}\nreplay = ["edit.jsonl"]')
+        done = cli("gate", "--sha", repository.commit())
+        return done.status, done.results["replay/edit"]["status"]
+
+    assert gate("renamed") == (0, "pass")
+    assert gate("renamed", "rewords") == (1, "fail")
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,16 @@ def calls_a_cancel_a_normal_end(message):
 
 
 @says
+def pretends_to_list(message):
+    if answers(message, "initialize"):
+        offered = message["result"]["agentCapabilities"]["sessionCapabilities"]
+        offered.pop("list", None)
+    if answers(message, "session/list"):
+        message["result"] = {}
+    yield message
+
+
+@says
 def writes_escape_codes(message):
     if answers(message, "initialize"):
         message["result"]["agentInfo"]["name"] = "an\x1b[2Jagent"

@@ -5,6 +5,8 @@ import sys
 from wireproof.core.errors import SetupError
 from wireproof.core.files import read_lines
 from wireproof.engine.run import Run
+from wireproof.engine.selection import demands_of
+from wireproof.suites.acp import SUITE
 from wireproof.suites.acp.judge import Judge
 from wireproof.suites.acp.live.client import Progress
 from wireproof.suites.acp.live.itinerary import Itinerary, check_scenario_names
@@ -37,9 +39,16 @@ def _converse(
 def judge_agent(run: Run, spec: AgentSpec, scenarios: bool = True) -> None:
     """Without `scenarios`, only the traces that `spec` names are replayed."""
     run.targets.append(spec.target)
-    run.require(spec.require)
+    if scenarios:
+        run.require(spec.require)
+    elif spec.require:
+        run.notes.append("The 'require' of [agent] is for the scenarios, which were not run.")
     run.repeat_with(["agent"], spec.repeat_words)
     check_scenario_names(spec.skip)
+    if not run.settings.gated:
+        # A misspelt requirement is refused before any prompt is paid for.
+        rules = {**SUITE.requirements, SAME_AS_RECORDED.id: SAME_AS_RECORDED}
+        demands_of([*run.settings.require, *spec.require], rules, run.settings)
     fixtures = [read_fixture(path) for path in spec.replay]
     run.digest(repr((spec.skip, spec.max_prompts, spec.ignore_wording)))
     for fixture in fixtures:
@@ -61,6 +70,10 @@ def judge_agent(run: Run, spec: AgentSpec, scenarios: bool = True) -> None:
                 run.problems += [f"{problem}\n{_V2_ADVICE}" for problem in judge.problems]
             else:
                 judge.add_to(run)
+            # A replay need not meet a fault that the scenarios found, so it shows no gap as stale.
+            for result in () if scenarios else judge.results():
+                if not result.findings:
+                    run.gaps.pop(result.id, None)
 
 
 def judge_configured(run: Run) -> None:

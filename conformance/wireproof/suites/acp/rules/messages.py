@@ -97,6 +97,8 @@ class Shapes(Rules):
         call = reply.call
         if call.defect not in (None, Defect.IRREGULAR) and reply.result is None:
             return  # That it should have been an error is another rule's finding.
+        if call.defect is Defect.UNADVERTISED and reply.result == {}:
+            return  # The same, and the rules of a capability bind only those who advertise it.
         shape = _shape(self.connection.schema, call, "response")
         if shape and not (call.method == "initialize" and _is_past_v1(reply.result)):
             self._judge(call, "response", shape, reply.result, reply.line)
