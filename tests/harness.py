@@ -91,7 +91,7 @@ class Repository:
         return done.stdout.strip()
 
     def commit(self, message="Change"):
-        """Commit everything but Wireproof's output, and give the SHA."""
-        self.git("add", "--all", "--", ".", ":!wireproof-out")
+        """Commit everything, and give the SHA."""
+        self.git("add", "--all")
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from chores.census import census
 from tests.harness import ROOT, Repository
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -49,6 +50,10 @@ def test_ci_runs_the_two_commands_that_open_the_readme():
     commands = [block.strip() for block in blocks(PAGES[0], "shell")]
     assert len(commands) == 2
     assert all(command in (ROOT / ".ci/run").read_text() for command in commands)
+
+
+def test_the_counts_of_requirements_and_cases_are_current():
+    assert census() in (ROOT / "docs/suites/README.md").read_text("utf-8")
 
 
 def anchors(page):

@@ -67,7 +67,7 @@ def test_a_javascript_package_by_name_and_by_folder(cli, node):
     cli.write("node_modules/port/x.js", MODULES["esm.mjs"])
     for name in ("port", "npm:port", "./node_modules/port"):
         assert_judged(done := judge(cli, name))
-        assert done.report["target"]["version"] == "1.2.3"
+        assert [done.report["target"][key] for key in ("name", "version")] == ["port", "1.2.3"]
 
 
 def test_a_module_that_cannot_load_exits_2(cli):

@@ -103,7 +103,8 @@ def test_offering_less_does_not_pass(cli, repository, good):
     assert (done.status, done.ids("fail")) == (1, {"toy/offers/negate"})
     assert cli("gaps", "--reason", "Not ported yet").status == 0
     assert cli("gate", "--sha", repository.commit()).ids("gap") == {"toy/offers/negate"}
-    assert cli("run", "--module", "port.py").status == 0
+    ungated = cli("run", "--module", "port.py")
+    assert ungated.status == 0 and "required by the gate: toy.negate\n" in ungated.stdout
 
     (cli.folder / "wireproof-gaps.json").unlink()
     write_project(cli, extra='ops = ["toy.double"]')

@@ -18,6 +18,9 @@ def _written(folder: Path) -> set[str]:
 
 
 def write_output(folder: Path, name: str, text: str) -> Path:
+    if folder.name == DEFAULT_FOLDER.name and not folder.exists():
+        # Once `git add .` has committed a report, every later run would make the tree dirty.
+        write_text(folder / ".gitignore", "*\n")
     if name not in (names := _written(folder)):
         write_text(folder / _MARKER, "".join(f"{each}\n" for each in sorted({*names, name})))
     write_text(folder / name, text)

@@ -63,19 +63,18 @@ class Examination:
         run, offered = self._run, self._driver.hello.ops
         wanted = [op for op in suite.ops.values() if self._wanted(op.name)]
         present = any(op.name in offered for op in wanted)
-        for op in wanted:
-            check = f"{suite.id}/offers/{op.name.removeprefix(f'{suite.id}.')}"
+        demanded = [op.name for op in wanted if op.required or op.name in self._spec.ops]
+        lacking = [op for op in demanded if op not in offered and (present or self._spec.suites)]
+        for op in (each.name for each in wanted):
+            check = f"{suite.id}/offers/{op.removeprefix(f'{suite.id}.')}"
             if not run.settings.gated:
                 run.passed_over.add(check)
-            elif (
-                (op.required or op.name in self._spec.ops)
-                and op.name not in offered
-                and (present or self._spec.suites)
-                and run.selects(check, OFFERS_OP.id)
-            ):
-                finding = Finding(self._why_not(op.name), fingerprint("missing op"))
+            elif op in lacking and run.selects(check, OFFERS_OP.id):
+                finding = Finding(self._why_not(op), fingerprint("missing op"))
                 run.cite([OFFERS_OP])
                 run.add(Result(check, ENGINE_SUITE, OFFERS_OP.id, Status.FAIL, "", (finding,)))
+        if lacking and present and not run.settings.gated:
+            run.notes.append(f"Not offered, and required by the gate: {', '.join(lacking)}")
         if self._spec.suites and wanted and not present and not run.settings.gated:
             run.problems.append(f"the target offers no op of the suite {suite.id}")
 

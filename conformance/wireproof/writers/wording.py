@@ -22,7 +22,7 @@ def counts_by_suite(report: Report) -> dict[str, Counter[Status]]:
 
 def commit_line(report: Report) -> str:
     if report.subject.sha is None:
-        return "outside a repository"
+        return "with no git commit"
     dirty = " with uncommitted changes" if report.subject.dirty else ""
     return f"at {report.subject.sha[:12]}{dirty}"
 

@@ -139,11 +139,11 @@ function manifestOf(folder) {
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
 }
 
-function installedVersion(name) {
+function installedManifest(name) {
   const packageName = name.split("/").slice(0, name.startsWith("@") ? 2 : 1).join("/");
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
     const manifest = manifestOf(join(folder, "node_modules", packageName));
-    if (manifest || folder === dirname(folder)) return manifest?.version;
+    if (manifest || folder === dirname(folder)) return manifest;
   }
 }
 
@@ -155,13 +155,13 @@ function mainExport(entry) {
 }
 
 async function load(name, importPackage) {
-  if (!existsSync(name)) return [await importPackage(name), installedVersion(name)];
+  if (!existsSync(name)) return [await importPackage(name), { ...installedManifest(name), name }];
   const path = resolve(name);
   if (!statSync(path).isDirectory()) return [await import(pathToFileURL(path))];
   const manifest = manifestOf(path);
   const entry = mainExport(manifest?.exports);
   const file = entry ? join(path, entry) : createRequire(import.meta.url).resolve(path);
-  return [await import(pathToFileURL(file)), manifest?.version];
+  return [await import(pathToFileURL(file)), manifest];
 }
 
 // `importPackage` comes from the caller, since a bare name resolves from the importing file.
@@ -169,7 +169,7 @@ export async function serveModule({ module, ops, glue, renames = {}, refusals = 
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
 
-  const [loaded, version] = await load(module, importPackage);
+  const [loaded, manifest] = await load(module, importPackage);
   const exports = new Exports(loaded, basename(module, extname(module)), renames, refusals);
   const builders = {};
   for (const file of glue) Object.assign(builders, (await import(file)).OPS);
@@ -184,7 +184,8 @@ export async function serveModule({ module, ops, glue, renames = {}, refusals = 
       missing[op] = error.message;
     }
   }
-  const hello = { driverProtocol: 1, name: module, version, ops: [...offered.keys()], missing };
+  const { name = module, version } = manifest ?? {};
+  const hello = { driverProtocol: 1, name, version, ops: [...offered.keys()], missing };
   offered.set("driver.hello", () => hello);
 
   // The first line feed ends whatever the module wrote straight to descriptor 1.
