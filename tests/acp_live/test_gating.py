@@ -92,6 +92,19 @@ def test_runs_are_alike_and_so_are_merged_shards(cli):
     assert (merged.status, statuses(merged)) == (1, statuses(whole))
 
 
+def test_a_shard_with_no_check_names_the_agent_and_pays_for_no_prompt(cli):
+    configure(cli)
+    prompted = {}
+    for part in "12":
+        done = cli("agent", "--only", LOAD, f"--shard={part}/2", "--out", part)
+        prompted[len(done.results)] = "session/prompt" in (
+            cli.folder / part / "agent-trace.jsonl"
+        ).read_text("utf-8")
+    assert prompted == {0: False, 1: True}
+    merged = cli("merge", "1", "2")
+    assert (merged.status, statuses(merged)) == (0, {LOAD: "pass"})
+
+
 @pytest.mark.parametrize(("faults", "said"), [([], "1 passed"), (["replays_nothing"], LOAD)])
 def test_the_pytest_plugin_judges_the_agent(cli, faults, said):
     configure(cli, *faults)

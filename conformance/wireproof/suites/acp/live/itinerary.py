@@ -130,6 +130,9 @@ class Itinerary:
             answer = f"got {describe(first)}" if first.done else "was never answered"
             raise SetupError(f"the agent finished no turn: the first prompt {answer}")
 
+    def greet(self) -> None:
+        self._connect(_LEGS[0], [])
+
     def _connect(self, leg: Leg, waiting: list[str]) -> None:
         """Take scenarios off `waiting` for as long as one process lasts."""
         if self._venue.stalls >= _MOST_STALLS:

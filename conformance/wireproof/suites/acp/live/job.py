@@ -31,9 +31,15 @@ def _converse(
         if run.selects(fixture.check_id, SAME_AS_RECORDED.id):
             with recording_to(out / f"replay-of-{fixture.path.stem}.jsonl", judge, secrets) as live:
                 run.add(replay(fixture, venue, live, progress))
-    if scenarios and any(run.selects(each.id, each.requirement) for each in judge.results()):
+    wanted = scenarios and any(run.selects(each.id, each.requirement) for each in judge.results())
+    # A shard with no check still learns the agent's name, which `merge` compares.
+    if wanted or (run.settings.shard and venue.greeting is None):
         with recording_to(out / TRACE_NAME, judge, secrets) as live:
-            Itinerary(venue, live, judge, progress).follow()
+            itinerary = Itinerary(venue, live, judge, progress)
+            if wanted:
+                itinerary.follow()
+            else:
+                itinerary.greet()
 
 
 def judge_agent(run: Run, spec: AgentSpec, scenarios: bool = True) -> None:
