@@ -56,6 +56,9 @@ def test_an_agent_on_the_typescript_sdk_gets_only_true_warnings(cli, node, node_
     assert "9007199254740992" in findings(done, 6)[0]["message"]
     assert {"16", "17", "39", "46", "70", "73", "90"} <= rules(done, "pass")
     assert "own reference" not in done.stdout
+    # A report is for publishing, so it does not tell where Wireproof is installed.
+    offer = findings(done, 43)[0]["trace"][0]
+    assert '"command":"<python>","args":["-I","-S","<temp>/' in offer
 
 
 def test_an_agent_on_the_sdks_v2_is_not_judged(cli, node, node_modules):

@@ -1,5 +1,6 @@
 """The rules' results on a live peer, fit to be kept: with no secret, and alike from run to run."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -53,4 +54,5 @@ class LiveJudge(Judge):
     def _shown(self, text: str) -> str:
         if self._workspace:
             text = text.replace(dump_json(str(self._workspace))[1:-1], "<temp>")
+            text = text.replace(dump_json(sys.executable), '"<python>"')
         return self._secrets.text(text)

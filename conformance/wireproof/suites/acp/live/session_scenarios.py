@@ -1,5 +1,6 @@
 """Scenarios about sessions: history, listing, settings, extra folders and MCP servers."""
 
+import shutil
 import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -138,7 +139,9 @@ def _on_this_machine(client: Client) -> None:
 def mcp_stdio(client: Client) -> None:
     _on_this_machine(client)
     mark = client.workspace.new_folder() / "mcp-server-started"
-    arguments = ["-I", "-S", mcp_server.__file__, str(mark)]
+    # A copy, so that a published report does not tell where Wireproof is installed.
+    script = shutil.copyfile(mcp_server.__file__, mark.with_name("mcp_server.py"))
+    arguments = ["-I", "-S", str(script), str(mark)]
     server = {"name": "wireproof", "command": sys.executable, "args": arguments, "env": []}
     # An agent may put off connecting until its first turn.
     client.turn(client.new_session(mcpServers=[server]))
