@@ -1,6 +1,7 @@
 """Checks built from a team's own logs."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -71,6 +72,16 @@ def test_a_log_whose_tree_is_out_of_bounds_is_refused(cli, entries, cause):
     assert run.status == 2
     assert "wild.jsonl:1: cannot be planned" in run.output
     assert cause in run.output
+
+
+def test_an_answer_may_reach_the_limit_of_a_message(cli, monkeypatch):
+    [part] = logs.read_parts(cli.write_lines("log.jsonl", pairs(4)), Counter())
+    size = logs.answer_bytes(part)
+    monkeypatch.setattr(logs.limits, "LINE_BYTES", size)
+    assert logs.answer_bytes(part) == size
+    monkeypatch.setattr(logs.limits, "LINE_BYTES", size - 1)
+    with pytest.raises(InputError, match="would not fit the limit"):
+        logs.answer_bytes(part)
 
 
 def test_the_deepest_log_with_the_deepest_entry_is_judged(cli):

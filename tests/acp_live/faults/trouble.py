@@ -37,6 +37,12 @@ def hangs_on_a_prompt(message):
 
 
 @hears
+def opens_no_session(message):
+    if dig(message, "method") != "session/new":
+        yield message
+
+
+@hears
 def errs_on_a_prompt(message):
     if is_prompt(message):
         write(error(message, -32603))
