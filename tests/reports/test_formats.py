@@ -197,7 +197,11 @@ def test_markdown_holds_a_targets_text_only_as_code_or_plain_words(copies):
     assert any("@someone" in token.content for token in parsed if token.type == "code_inline")
 
 
-@given(st.text("a1 .)`|\\*_<>#@[]-+~&!:=\n", max_size=24))
+def test_punctuation_stays_outside_a_code_span():
+    assert markdown_text.prose("Use a.b, `c d`; or -32600.") == "Use `a.b`, `c d`; or `-32600`."
+
+
+@given(st.text("a1 .,;)`|\\*_<>#@[]-+~&!:=\n", max_size=24))
 def test_any_prose_stays_in_its_own_cell_and_paragraph(text):
     words = markdown_text.prose(text)
     row = markdown_text.table_row([words, markdown_text.code(text), "end"])

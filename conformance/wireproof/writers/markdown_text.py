@@ -12,7 +12,7 @@ from wireproof.core.text import printable
 
 _CODE_CHARACTERS = 200
 _PROSE_CHARACTERS = 900
-_WORD = re.compile(r"`([^`]+)`(?!\S)|\S+")
+_WORD = re.compile(r"(?:`([^`]+)`|(\S+?))([,.;]?)(?!\S)")
 _PLAIN = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d+(?:[.,]\d+)*)\)?[,.;:]?")
 _LIST_MARKER = re.compile(r"\d+[.)]")
 
@@ -33,7 +33,10 @@ def code(text: str) -> str:
 
 def _inert_word(word: re.Match[str]) -> str:
     opens_list = word.start() == 0 and _LIST_MARKER.match(word[0])
-    return word[0] if _PLAIN.fullmatch(word[0]) and not opens_list else _span(word[1] or word[0])
+    if _PLAIN.fullmatch(word[0]) and not opens_list:
+        return word[0]
+    quoted, bare, punctuation = word.groups()
+    return _span(quoted or bare) + punctuation
 
 
 def prose(text: str) -> str:
