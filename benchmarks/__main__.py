@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import cases, planners, streams
+from benchmarks import acp_agent, cases, planners, streams
 from benchmarks.timing import Row
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
@@ -15,6 +15,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "pytest": cases.against_pytest,
     "help": cases.start_up,
     "planners": planners.long_transcripts,
+    "agent": acp_agent.against_acplint,
 }
 
 

@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,12 @@ def test_ci_runs_the_two_commands_that_open_the_readme():
     commands = [block.strip() for block in blocks(PAGES[0], "shell")]
     assert len(commands) == 2
     assert all(command in (ROOT / ".ci/run").read_text() for command in commands)
+
+
+def test_the_failure_in_the_readme_is_as_it_is_printed(cli):
+    [failure] = blocks(PAGES[0], "text")
+    _, _, *repeat = shlex.split(failure.splitlines()[-1])
+    assert cli(*repeat).stdout.startswith(failure)
 
 
 def test_the_counts_of_requirements_and_cases_are_current():
