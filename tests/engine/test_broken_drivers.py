@@ -108,6 +108,7 @@ def test_a_listed_suite_that_is_absent_is_not_a_pass(cli):
     ("command", "cause"),
     [
         (["no-such-program-anywhere"], "cannot start"),
+        (["node driver.mjs"], "each argument as words of their own"),
         ([*DRIVER, "dies"], "stderr: cannot find my library"),
         ([*DRIVER, "future"], "speaks driver protocol 2"),
     ],

@@ -23,6 +23,15 @@ from wireproof.core.text import command_line
 _KILL_PASSES = 5
 
 
+class CannotStart(SetupError):
+    def __init__(self, command: str | Sequence[str], error: Exception) -> None:
+        shown = command if isinstance(command, str) else command_line(command)
+        cause = getattr(error, "strerror", error)
+        quoted_whole = isinstance(error, FileNotFoundError) and " " in command[0]
+        advice = "; give the program and each argument as words of their own" * quoted_whole
+        super().__init__(f"cannot start `{shown}`: {cause}{advice}")
+
+
 class ProcessTree:
     """A started process. A `command` given as one text runs in the platform's shell."""
 
@@ -36,7 +45,6 @@ class ProcessTree:
         # A name of its own for each tree, so that a nested Wireproof keeps the outer mark.
         self._mark = f"WIREPROOF_TREE_{uuid.uuid4().hex.upper()}"
         self._older = set(psutil.pids())
-        shown = command if isinstance(command, str) else command_line(command)
         if sys.platform == "win32":
             streams["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         else:
@@ -50,8 +58,7 @@ class ProcessTree:
                 **streams,
             )
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", error)
-            raise SetupError(f"cannot start `{shown}`: {cause}") from None
+            raise CannotStart(command, error) from None
 
     def _descendants(self) -> set[psutil.Process]:
         found: set[psutil.Process] = set()

@@ -9,10 +9,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from wireproof.core.errors import SetupError
 from wireproof.core.output import write_output
-from wireproof.core.text import command_line
-from wireproof.drivers.process_tree import interrupt_on_termination
+from wireproof.drivers.process_tree import CannotStart, interrupt_on_termination
 from wireproof.suites.acp.live.secret_values import Secrets
 from wireproof.suites.acp.live.tap import Tap, chunks, trace_file, write_all
 from wireproof.suites.acp.trace import Closer, End, Side
@@ -92,5 +90,5 @@ def record(command: Sequence[str], path: Path, mask: bool) -> int:
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
             )
         except OSError as error:
-            raise SetupError(f"cannot start `{command_line(command)}`: {error.strerror}") from None
+            raise CannotStart(command, error) from None
         return _Relay(agent, Tap(write)).run()
