@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.acp_live.runs import faulty, only, rules, skipped
+from tests.acp_live.runs import faulty, findings, only, rules, skipped
 from tests.harness import WIREPROOF
 from wireproof.writers.formats import FORMATS
 
@@ -27,6 +27,7 @@ def test_known_gaps_let_the_gate_pass_until_they_are_mended(cli, repository):
     configure(cli, "replays_nothing", "logs_to_stdout", more='build = "echo built"')
     failed = cli("gate", "--sha", repository.commit())
     assert (failed.status, rules(failed, "fail")) == (1, {"2", "46"})
+    assert findings(failed, 2)[0]["place"].startswith("wireproof-out/agent-trace.jsonl:")
     assert cli("gaps", "--reason", "known").status == 0
     gated = cli("gate", "--sha", sha := repository.commit())
     assert (gated.status, rules(gated, "gap")) == (0, {"2", "46"}), gated.output

@@ -152,3 +152,10 @@ def test_the_python_api(cli, good, monkeypatch):
     assert all(getattr(wireproof, name) for name in wireproof.__all__)
     with pytest.raises(wireproof.WireproofError, match="give a list"):
         wireproof.run(sys.executable)
+
+
+def test_a_target_that_was_never_built_gets_advice(cli, repository):
+    cli.write("wireproof.toml", '[target]\nmodule = "built.py"\nsuites = ["jcs"]')
+    done = cli("gate", "--sha", repository.commit())
+    assert done.status == 2
+    assert "give its table a `build` command" in done.stderr

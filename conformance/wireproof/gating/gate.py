@@ -61,13 +61,28 @@ def _config_in(checkout: Checkout, given: Path | None, started_in: Path) -> Path
 
 def _build_and_judge(tables: Sequence[str], build_seconds: float, run: Run) -> None:
     config = run.settings.config
-    for command in dict.fromkeys(config.root.table(name).text("build") for name in tables):
-        if command:
-            build(command, config.folder, build_seconds)
+    builds = dict.fromkeys(filter(None, (config.root.table(name).text("build") for name in tables)))
+    for command in builds:
+        build(command, config.folder, build_seconds)
     for name in tables:
         run.attempt(partial(load_plugin(plugins(JOBS)[name]), run))
+    if run.problems and not builds:
+        run.problems[0] += (
+            "\nThe gate's copy holds only committed files. If the target needs more,"
+            " such as node_modules, give its table a `build` command."
+        )
     if any(target.kind == "reference" for target in run.targets):
         raise SetupError(f"{config.path} leaves a target unnamed, and the gate judges no stand-in")
+
+
+def _respelt(result: Result, absolute: Path, given: Path) -> Result:
+    """A report is for publishing, so it names the output folder as the user did."""
+    folders = f"{absolute}{os.sep}", f"{given}{os.sep}"
+    findings = tuple(
+        replace(each, place=each.place.replace(*folders), message=each.message.replace(*folders))
+        for each in result.findings
+    )
+    return replace(result, findings=findings) if findings else result
 
 
 def _judge_commit(
@@ -86,7 +101,9 @@ def _judge_commit(
             raise _NotConfigured(f"commit {sha[:12]} has no {CONFIG_NAME} that names a target")
         _refuse_the_working_tree(settings.config, checkout)
         job = partial(_build_and_judge, tables, build_seconds)
-        return conduct("gate", settings, [job], on_result)
+        report = conduct("gate", settings, [job], on_result)
+    results = (_respelt(result, out, shared["out"]) for result in report.results)
+    return replace(report, results=tuple(results))
 
 
 def _with_problem(report: Report, problem: str) -> Report:
