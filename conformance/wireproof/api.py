@@ -8,7 +8,8 @@ from typing import Any
 from wireproof.core.errors import InputError
 from wireproof.core.report import Report
 from wireproof.drivers.module import Module
-from wireproof.engine.run import Run, conduct
+from wireproof.engine.job import JobContext
+from wireproof.engine.run import conduct
 from wireproof.engine.settings import make_settings
 from wireproof.engine.target_job import judge_target
 from wireproof.engine.target_spec import choose_target
@@ -60,7 +61,7 @@ def run(
     files, folders = _listed("cases", cases), _listed("corpus", corpus)
     target = Module(module, renames or {}) if module else None
 
-    def job(current: Run) -> None:
+    def job(current: JobContext) -> None:
         paths = [*map(Path, files)], [*map(Path, folders)]
         judge_target(current, choose_target(current.settings.config, words, target, names, *paths))
 

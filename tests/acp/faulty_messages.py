@@ -3,7 +3,7 @@
 import json
 
 from tests.acp.script import *
-from wireproof.suites.acp.trace import Closer, End
+from wireproof.jsonrpc.trace import Closer, End
 
 BIG = 2**53 + 1
 PRETTY = json.dumps(stop().message, indent=2).splitlines()

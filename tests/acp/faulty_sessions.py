@@ -2,7 +2,7 @@
 
 from tests.acp.faulty_messages import answered
 from tests.acp.script import *
-from wireproof.suites.acp.trace import End
+from wireproof.jsonrpc.trace import End
 
 ERRAND = probed(prompt(2, "Read note.txt"), relative="note.txt", content="token")
 CANCELLED_AT_PERMISSION = [*start(), prompt(), tool(), may_i(), cancel(), choose(None)]

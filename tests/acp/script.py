@@ -1,8 +1,8 @@
 """Short spellings for the lines of a trace. Every trace here is model-written."""
 
 from wireproof.core.results import Status
+from wireproof.jsonrpc.trace import Closer, End, Event, Side, event_from_wire
 from wireproof.suites.acp.judge import Judge
-from wireproof.suites.acp.trace import Closer, End, Event, Side, event_from_wire
 
 CLIENT, AGENT = Side.CLIENT, Side.AGENT
 INFO = {"name": "n", "version": "1"}

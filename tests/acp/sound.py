@@ -5,7 +5,7 @@ import json
 from tests.acp.faulty_messages import BIG, answered, long_reply, spelt
 from tests.acp.faulty_sessions import CANCELLED_AT_PERMISSION, ERRAND, LONG, loaded, withdrawal
 from tests.acp.script import *
-from wireproof.suites.acp.trace import Closer, End
+from wireproof.jsonrpc.trace import Closer, End
 
 META = {"_meta": {"example.com/x": True}}
 ENTRY = {"content": "a", "priority": "low", "status": "pending"}

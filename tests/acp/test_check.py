@@ -13,8 +13,8 @@ from tests.acp.sound import NEAR_MISSES, PROVOCATIONS, TOUR
 from tests.harness import ROOT
 from wireproof.core import limits
 from wireproof.core.errors import InputError
-from wireproof.suites.acp.masking import masked, masked_text
-from wireproof.suites.acp.trace import read_trace, trace_line, write_trace
+from wireproof.core.secrets import masked, masked_text
+from wireproof.jsonrpc.trace import read_trace, trace_line, write_trace
 
 SAMPLE, FAULTY_SAMPLE = (ROOT / f"tests/samples/trace{end}.jsonl" for end in ("", "-faulty"))
 ALL_FAULTS = FAULTS | SESSION_FAULTS

@@ -9,8 +9,8 @@ from jsonschema import Draft202012Validator
 from chores.acp_shapes import SOURCES, pinned_text
 from tests.acp.script import *
 from wireproof.core.errors import InputError
+from wireproof.jsonrpc.trace import Side, write_trace
 from wireproof.suites.acp.schema import STABLE_FILE, pinned_schema, read_schema
-from wireproof.suites.acp.trace import Side, write_trace
 
 ODD_VALUES = [None, True, 0, -1, 1.0, 1.5, 70_000, "", "text", "boolean", [], [1], {}, {"a": 1}]
 PLAIN = {"string": "a", "integer": 1, "number": 0.5, "boolean": False, "null": None}

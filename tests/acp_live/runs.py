@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tests.harness import ROOT, WIREPROOF
-from wireproof.suites.acp.live.itinerary import SCENARIOS
+from wireproof.suites.acp.scenarios.groups import SCENARIOS
 
 EXAMPLES = ROOT / "examples" / "acp"
 REFERENCE = [*WIREPROOF, "reference-agent"]

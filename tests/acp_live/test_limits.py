@@ -3,12 +3,11 @@
 import pytest
 
 from tests.acp_live.runs import faulty, only, request
-from wireproof.suites.acp.live import connection
-from wireproof.suites.acp.live.connection import Connection, Flooded
-from wireproof.suites.acp.live.editor import Editor
-from wireproof.suites.acp.live.terminals import Terminals
-from wireproof.suites.acp.live.workspace import Workspace
-from wireproof.suites.acp.trace import event_from_wire
+from wireproof.jsonrpc.peer import MAX_LINES, Peer, PeerFlooded
+from wireproof.jsonrpc.trace import event_from_wire
+from wireproof.suites.acp.client.editor import Editor
+from wireproof.suites.acp.client.terminals import Terminals
+from wireproof.suites.acp.client.workspace import Workspace
 
 MIB = 2**20
 
@@ -48,14 +47,14 @@ def test_the_output_of_a_terminal(editor, tmp_path, extra):
 
 
 class Talker:
-    """Both the wire and the recording: an agent with one answer, after so much was recorded."""
+    """Both the transport and the recorder: an agent with one answer, after so much was recorded."""
 
     lines = size = 0
 
     def send(self, data):
         pass
 
-    def read_lines(self, deadline):
+    def receive(self, deadline):
         return [b'{"jsonrpc":"2.0","id":1,"result":{}}']
 
     def add(self, side, line, ended=True, probe=None):
@@ -65,7 +64,7 @@ class Talker:
 @pytest.mark.parametrize(
     ("before", "counter", "most", "limit"),
     [
-        (0, "lines", connection.MAX_LINES - 1, "100,000 lines"),
+        (0, "lines", MAX_LINES - 1, "100,000 lines"),
         (0, "size", 128 * MIB, "128 MiB"),
         (1023 * MIB, "size", 1024 * MIB, "1 GiB"),
     ],
@@ -74,12 +73,12 @@ def test_a_flood(editor, before, counter, most, limit):
     def answered(amount):
         talker = Talker()
         talker.size = before
-        call = (line := Connection(talker, talker, editor)).start("initialize", {})
+        call = (line := Peer(talker, talker, editor)).start("initialize", {})
         setattr(talker, counter, amount)
         return line.wait(call, 60).done
 
     assert answered(most)
-    with pytest.raises(Flooded, match=limit):
+    with pytest.raises(PeerFlooded, match=limit):
         answered(most + 1)
 
 

@@ -7,7 +7,7 @@ from tests.acp_live.runs import REFERENCE, calls, faulty, only, rules, sent
 from wireproof.core.errors import InputError
 from wireproof.engine.config import load_config
 from wireproof.engine.settings import make_settings
-from wireproof.suites.acp.live.spec import AgentSpec, choose_agent, waits_for
+from wireproof.suites.acp.client.agent_spec import AgentSpec, choose_agent, timeouts_for
 
 
 def scripted(cli, text):
@@ -105,7 +105,7 @@ def test_a_misspelt_scenario_is_refused(cli):
 
 def test_a_turn_gets_minutes_unless_the_user_names_a_time(cli):
     config = cli.write("wireproof.toml", "")
-    assert waits_for(AgentSpec(), make_settings(config=config)).turn == 120
-    assert waits_for(AgentSpec(), make_settings(config=config, timeout=3)).turn == 3
-    waits = waits_for(AgentSpec(turn_timeout=9), make_settings(config=config, timeout=3))
+    assert timeouts_for(AgentSpec(), make_settings(config=config)).turn == 120
+    assert timeouts_for(AgentSpec(), make_settings(config=config, timeout=3)).turn == 3
+    waits = timeouts_for(AgentSpec(turn_timeout=9), make_settings(config=config, timeout=3))
     assert (waits.reply, waits.turn) == (3, 9)

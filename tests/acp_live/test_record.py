@@ -8,7 +8,7 @@ import pytest
 from tests.acp_live.runs import HELLO, REFERENCE, calls, entries, faulty, request, skipped
 from tests.harness import WIREPROOF
 from wireproof.core.errors import InputError
-from wireproof.suites.acp.live.replay import read_fixture
+from wireproof.suites.acp.replay.golden_trace import read_golden_trace
 
 ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read()); sys.exit('a log')"
 RECORD = [*WIREPROOF, "record", "--trace", "edit.jsonl", "--"]
@@ -114,4 +114,4 @@ def test_the_gate_replays_a_committed_trace(cli, repository, recorded):
 def test_a_trace_that_cannot_be_replayed_is_refused(cli, messages, cause):
     path = cli.write_lines("t.jsonl", [{"from": "client", "message": each} for each in messages])
     with pytest.raises(InputError, match=cause):
-        read_fixture(path)
+        read_golden_trace(path)

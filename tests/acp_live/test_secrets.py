@@ -7,7 +7,7 @@ import pytest
 
 from tests.acp_live.runs import entries, faulty, findings, only, request, rules
 from tests.harness import WIREPROOF
-from wireproof.suites.acp.live.secret_values import Secrets
+from wireproof.core.secrets import Secrets
 
 LICENCE, KEY = "licence-0123456789-abcdef", "inherited-0123456789"
 # It repeats the value of an MCP server's variable, and one of its own.
@@ -64,4 +64,6 @@ def test_a_recording_hides_what_the_editor_still_gets(tmp_path, monkeypatch, opt
     ],
 )
 def test_a_plain_word_or_a_path_is_a_secret_only_by_its_name(name, value, shown):
-    assert Secrets({name: value}).text(f"a {value}") == shown
+    secrets = Secrets()
+    secrets.learn({name: value})
+    assert secrets.hide(f"a {value}") == shown

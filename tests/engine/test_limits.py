@@ -13,8 +13,9 @@ from wireproof.core.errors import InputError
 from wireproof.core.files import read_lines, read_text, write_text
 from wireproof.core.jsonvalue import JsonError, clip, parse_json
 from wireproof.core.results import Finding, Requirement
-from wireproof.drivers.child import Child, LineTooLong
 from wireproof.engine.tally import Tally
+from wireproof.process.child import Child
+from wireproof.process.lines import LineTooLong
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
@@ -44,8 +45,11 @@ def test_a_line_of_a_file(tmp_path, monkeypatch):
 
 def test_a_line_from_a_child():
     def first_line(size):
-        with Child([DRIVER[0], "-c", f"print('x' * {size})"]) as child:
-            return child.read_lines(float("inf"))[0]
+        child = Child([DRIVER[0], "-c", f"print('x' * {size})"])
+        try:
+            return child.receive(float("inf"))[0]
+        finally:
+            child.stop(0)
 
     assert len(first_line(limits.LINE_BYTES)) == limits.LINE_BYTES
     with pytest.raises(LineTooLong):

@@ -85,5 +85,9 @@ def main() -> None:
     except click.Abort:
         click.echo("error: interrupted", err=True)
     except Exception as error:
-        click.echo("error: " + "\n  ".join(map(printable, cause_of(error).split("\n"))), err=True)
+        # Imported late, to keep it out of --help.
+        from wireproof.core.secrets import SECRETS
+
+        lines = SECRETS.hide(cause_of(error)).split("\n")
+        click.echo("error: " + "\n  ".join(map(printable, lines)), err=True)
     sys.exit(2)

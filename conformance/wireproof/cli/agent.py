@@ -6,8 +6,8 @@ import click
 from wireproof.cli import options
 from wireproof.cli.session import judge_and_conclude
 from wireproof.engine.settings import make_settings
-from wireproof.suites.acp.live.job import judge_agent
-from wireproof.suites.acp.live.spec import OPTION_NAMES, choose_agent
+from wireproof.suites.acp.agent_job import judge_agent
+from wireproof.suites.acp.client.agent_spec import OPTION_NAMES, choose_agent
 
 
 def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:

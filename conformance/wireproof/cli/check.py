@@ -7,8 +7,8 @@ import click
 from wireproof.cli import options
 from wireproof.cli.session import judge_and_conclude
 from wireproof.engine.settings import make_settings
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.recorded import judge_traces
-from wireproof.suites.acp.trace import Side
 
 
 @click.command()

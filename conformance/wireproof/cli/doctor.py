@@ -5,10 +5,10 @@ import click
 from wireproof.cli import options
 from wireproof.cli.session import say
 from wireproof.core.text import printable
-from wireproof.drivers.process_tree import interrupt_on_termination
 from wireproof.engine.settings import make_settings
 from wireproof.engine.target_spec import choose_target
 from wireproof.onboarding.doctor import diagnose
+from wireproof.process.tree import interrupt_on_termination
 
 
 @click.command(context_settings=options.TAKES_COMMAND)

@@ -12,15 +12,16 @@ from wireproof.cli.session import conclude, progress, say
 from wireproof.core.errors import InputError
 from wireproof.core.files import write_text
 from wireproof.core.text import counted, printable
-from wireproof.drivers.process_tree import interrupt_on_termination
 from wireproof.engine.config import CONFIG_NAME
-from wireproof.engine.run import Job, conduct
+from wireproof.engine.job import Job
+from wireproof.engine.run import conduct
 from wireproof.engine.settings import Settings, make_settings
 from wireproof.parity import rules
 from wireproof.parity.combining import combine
 from wireproof.parity.config import ParityConfig, parity_config
 from wireproof.parity.demands import Demands
 from wireproof.parity.overview import table_lines, write_computed
+from wireproof.process.tree import interrupt_on_termination
 
 _PROOFS = [rule.id.removeprefix(f"{rules.SUITE}.") for rule in rules.PROOFS.values()]
 

@@ -5,7 +5,7 @@ import click
 from wireproof.cli import options
 from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.core.text import printable
-from wireproof.suites.acp.live.proxy import fresh_trace, record
+from wireproof.jsonrpc.proxy import fresh_trace, record
 
 
 @click.command(context_settings=options.TAKES_COMMAND)

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from wireproof.cli import options
-from wireproof.drivers.process_tree import interrupt_on_termination
-from wireproof.suites.acp.live.serving import read_script, serve_reference
+from wireproof.process.tree import interrupt_on_termination
+from wireproof.suites.acp.reference_server import read_script, serve_reference
 
 
 @click.command()
@@ -37,7 +37,7 @@ def command(script: Path | None, out: Path | None, **judging: Any) -> int:
     from wireproof.cli.session import conclude
     from wireproof.engine.run import conduct
     from wireproof.engine.settings import make_settings
-    from wireproof.suites.acp.live.client_job import judge_client
+    from wireproof.suites.acp.client_job import judge_client
 
     settings = make_settings(out=out, **judging)
     report = conduct("reference-agent", settings, [partial(judge_client, script=steps)])

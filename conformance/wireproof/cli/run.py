@@ -5,7 +5,7 @@ import click
 
 from wireproof.cli import options
 from wireproof.cli.session import judge_and_conclude
-from wireproof.engine.run import Run
+from wireproof.engine.job import JobContext
 from wireproof.engine.settings import make_settings
 from wireproof.engine.target_job import judge_target
 from wireproof.engine.target_spec import choose_target
@@ -32,7 +32,7 @@ def command(
     module = options.take_module(shared, driver)
     settings = make_settings(**shared)
 
-    def job(run: Run) -> None:
+    def job(run: JobContext) -> None:
         judge_target(run, choose_target(settings.config, driver, module, suites, cases, corpus))
 
     return judge_and_conclude("run", settings, job, inputs=cases)

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import click
 
-from wireproof.drivers.process_tree import interrupt_on_termination
+from wireproof.process.tree import interrupt_on_termination
 from wireproof_reference.beeos_server.app import HOST, make_app, serve
 from wireproof_reference.beeos_server.service_routes import BASE
 

@@ -11,10 +11,12 @@ import click
 
 from wireproof.core.report import Report
 from wireproof.core.results import FAILING, Result
+from wireproof.core.secrets import SECRETS
 from wireproof.core.text import printable
-from wireproof.drivers.process_tree import interrupt_on_termination
-from wireproof.engine.run import Job, conduct
+from wireproof.engine.job import Job
+from wireproof.engine.run import conduct
 from wireproof.engine.settings import Settings
+from wireproof.process.tree import interrupt_on_termination
 from wireproof.writers import terminal
 from wireproof.writers.outputs import write_outputs
 
@@ -48,7 +50,7 @@ def progress() -> Iterator[Callable[[Result], None] | None]:
 def say(lines: Iterable[str], err: bool = False) -> None:
     """Print lines. A reader that left early, as `head` does, must not change the exit status."""
     try:
-        for line in lines:
+        for line in map(SECRETS.hide, lines):
             click.echo(line, err=err, color=False if os.environ.get("NO_COLOR") else None)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())

@@ -81,6 +81,13 @@ def is_too_deep(text: str, value: Json, nesting: int = limits.NESTING) -> bool:
     return bool(level)
 
 
+def member(value: Json, *keys: str) -> Json:
+    """The member at this path of keys, or None if the value has another shape."""
+    for key in keys:
+        value = value.get(key) if type(value) is dict else None
+    return value
+
+
 def type_name(value: Json) -> str:
     names = {bool: "boolean", int: "number", float: "number", str: "string", dict: "object"}
     return "null" if value is None else names.get(type(value), "array")

@@ -17,9 +17,10 @@ from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import show
 from wireproof.core.report import Target
 from wireproof.drivers import protocol
-from wireproof.drivers.child import EXIT_GRACE_SECONDS, Child, EndOfOutput, LineTooLong
-from wireproof.drivers.process_tree import describe_exit
 from wireproof.drivers.protocol import BrokenProtocol, Hello
+from wireproof.process.child import EXIT_GRACE_SECONDS, Child
+from wireproof.process.lines import EndOfOutput, LineTooLong
+from wireproof.process.tree import describe_exit
 
 # Enough to keep a fast driver busy between our reads, and few enough to retry one by one.
 WINDOW = 1024
@@ -150,7 +151,7 @@ class CommandDriver:
             while (now := time.monotonic()) < deadline:
                 if self.called_off:
                     raise CalledOff
-                if lines := child.read_lines(min(deadline, now + _CALL_OFF_SECONDS)):
+                if lines := child.receive(min(deadline, now + _CALL_OFF_SECONDS)):
                     return lines
         except EndOfOutput:
             raise BrokenProtocol("crash", "closed its stdout") from None

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from wireproof.core.errors import SetupError, WireproofError
+from wireproof.core.redaction import redacted_result
 from wireproof.core.report import Report
 from wireproof.core.results import Result
 from wireproof.engine.run import Run
@@ -23,7 +24,7 @@ class Checklist:
         self._failure = ""
         self.ids = [check.id for check in self._plan.all_checks]
         self.requirements = self._run.report("pytest").requirements
-        self._run.passed_over.update(self.ids)
+        self._run.pass_over(self.ids)
 
     def _examine(self, check_id: str) -> None:
         """The driver starts at the first call, which also pipelines every single case."""
@@ -41,7 +42,7 @@ class Checklist:
 
     def result(self, check_id: str) -> Result:
         self._examine(check_id)
-        return self._run.settled(check_id, self._demands)
+        return redacted_result(self._run.settled(check_id, self._demands))
 
     def finish(self) -> Report:
         """End the run. The report adds what belongs to no one check, such as a stale gap."""

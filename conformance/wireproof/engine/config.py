@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wireproof.core.files import read_toml
+from wireproof.core.secrets import SECRETS
 from wireproof.core.table import Table
 from wireproof.engine.registry import JOBS, plugins
 
@@ -49,6 +50,7 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     root = Table(read_toml(path), str(path))
+    SECRETS.learn_configuration(root.members)
     jobs = plugins(JOBS)
     for table in [root, root.table("target")]:
         for key in table.members.keys() & set(RUN_KEYS):

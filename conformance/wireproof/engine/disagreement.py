@@ -15,10 +15,10 @@ from wireproof.core.errors import SetupError
 from wireproof.core.results import Level, Requirement, Result, Status
 from wireproof.drivers.driver import WINDOW, Driver
 from wireproof.drivers.pool import start_driver
+from wireproof.engine.job import JobContext
 from wireproof.engine.judging import Breach, judge
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
-from wireproof.engine.run import Run
 from wireproof.engine.search import Effort, search
 from wireproof.engine.suite import Property, Sweep
 from wireproof.engine.target_job import introduced, record_conduct
@@ -86,16 +86,17 @@ def _searches(plan: Plan, generated_only: bool) -> list[Sweep | Property]:
     return [*sweeps, *(check for check in checks if not isinstance(check, Case))]
 
 
-def _add_what_is_new(run: Run, result: Result, seen: set[str]) -> None:
+def _add_what_is_new(run: JobContext, result: Result, seen: set[str]) -> None:
     fresh = tuple(f for f in result.findings if not f.fingerprint or f.fingerprint not in seen)
     seen.update(finding.fingerprint for finding in fresh)
     if fresh or not result.findings:
         run.add(replace(result, requirement=ALIKE.id, findings=fresh))
 
 
-def compare_targets(run: Run, specs: Sequence[TargetSpec], generated_only: bool) -> None:
+def compare_targets(run: JobContext, specs: Sequence[TargetSpec], generated_only: bool) -> None:
     settings = run.settings
-    run.targets += [spec.launch([]).target for spec in specs]
+    for spec in specs:
+        run.add_target(spec.launch([]).target)
     plan = make_plan(run, specs[0])
     run.cite([ALIKE])
     with ExitStack() as stack:
@@ -106,15 +107,13 @@ def compare_targets(run: Run, specs: Sequence[TargetSpec], generated_only: bool)
                 closing(start_driver(launch, settings.patience, settings.jobs))
             )
             stack.callback(record_conduct, run, driver.conduct, f"driver-{index + 1}")
-            run.targets[index] = introduced(launch.target, driver.hello)
+            run.update_target(introduced(launch.target, driver.hello), index)
             drivers.append(driver)
         first, second = drivers
         if not (common := first.hello.ops & second.hello.ops):
             raise SetupError("the two targets offer no op in common")
         if one_sided := sorted(first.hello.ops ^ second.hello.ops):
-            run.notes.append(
-                f"Offered by one target only, and not compared: {', '.join(one_sided)}"
-            )
+            run.note(f"Offered by one target only, and not compared: {', '.join(one_sided)}")
         pair, seen = _Pair(first, second, plan), set[str]()
         effort = Effort(settings.seed, settings.depth)
         for check in _searches(plan, generated_only):

@@ -6,8 +6,9 @@ from pathlib import Path
 from wireproof.core.cases import Case
 from wireproof.core.errors import InputError, suggestion
 from wireproof.core.files import read_text
+from wireproof.engine.job import JobContext
 from wireproof.engine.registry import comparisons_of
-from wireproof.engine.run import Run, family
+from wireproof.engine.run import family
 from wireproof.engine.selection import matches
 from wireproof.engine.suite import Check, Comparison, Suite
 from wireproof.engine.target_spec import TargetSpec
@@ -29,7 +30,7 @@ class Plan:
         return [*(check for checks in self.checks.values() for check in checks), *self.own_cases]
 
 
-def _suites_for(run: Run, spec: TargetSpec) -> list[Suite]:
+def _suites_for(run: JobContext, spec: TargetSpec) -> list[Suite]:
     registry = run.settings.registry
     if not spec.suites:
         return [] if spec.cases else [suite for suite in registry if suite.ops]
@@ -43,7 +44,7 @@ def _suites_for(run: Run, spec: TargetSpec) -> list[Suite]:
     return suites
 
 
-def _check_names(run: Run, spec: TargetSpec, suites: list[Suite]) -> None:
+def _check_names(run: JobContext, spec: TargetSpec, suites: list[Suite]) -> None:
     if spec.ops:
         known = [op for suite in run.settings.registry for op in suite.ops]
         for pattern in spec.ops:
@@ -61,7 +62,7 @@ def _content(file: Path) -> str:
     return "\n".join(filter(None, map(str.strip, read_text(file).split("\n"))))
 
 
-def make_plan(run: Run, spec: TargetSpec) -> Plan:
+def make_plan(run: JobContext, spec: TargetSpec) -> Plan:
     settings = run.settings
     suites = _suites_for(run, spec)
     _check_names(run, spec, suites)
@@ -79,8 +80,8 @@ def make_plan(run: Run, spec: TargetSpec) -> Plan:
     run.cite(requirements_of(cases, known))
     for file in spec.cases:
         run.digest(_content(file))
-    if run.gaps:
-        run.families |= {family(case.id) for case in cases} - set(settings.registry.ids)
+    if settings.gaps:
+        run.cover({family(case.id) for case in cases} - set(settings.registry.ids))
     if settings.only or settings.shard:
         cases = [case for case in cases if run.selects(case.id, case.requirement)]
     return Plan(checks, cases, own_ops, involved, comparisons)

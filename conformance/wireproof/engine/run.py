@@ -8,17 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypeAlias
 
 from wireproof.core import limits
 from wireproof.core.errors import InputError, WireproofError, cause_of
 from wireproof.core.git import describe_subject
 from wireproof.core.jsonvalue import Json, dump_json
-from wireproof.core.report import ENGINE_SUITE, Report, Selection, Target
+from wireproof.core.redaction import redacted
+from wireproof.core.report import ENGINE_SUITE, Report, Selection, Subject, Target
 from wireproof.core.results import UNPROVEN, Requirement, Result, Status
+from wireproof.core.secrets import SECRETS
 from wireproof.core.text import command_line
 from wireproof.core.version import VERSION
 from wireproof.engine.gap_file import Gap, read_gaps
+from wireproof.engine.job import Job
 from wireproof.engine.ratchet import GAPS_ARE_CURRENT, apply_gaps, orphan
 from wireproof.engine.registry import folder_digest
 from wireproof.engine.selection import Demands, demands_of, held_to, matches
@@ -33,6 +35,8 @@ def family(check_id: str) -> str:
 
 
 class Run:
+    """The methods up to `attempt` are those of `JobContext`, which describes them."""
+
     def __init__(self, settings: Settings, on_result: Callable[[Result], None] | None) -> None:
         self.settings = settings
         self.subject = describe_subject(settings.folder)
@@ -41,9 +45,9 @@ class Run:
         self.notes: list[str] = []
         self.parity: list[Json] | None = None
         self.ops: tuple[str, ...] = ()
-        # Gaps are judged stale only in the families of ids that a job covers in full.
         self.families: set[str] = set()
         self.passed_over: set[str] = set()
+        self._tried_in_part: set[str] = set()
         self.gaps: dict[str, list[Gap]] = defaultdict(list)
         self._results: dict[str, Result] = {}
         self._requirements: dict[str, Requirement] = {}
@@ -56,8 +60,17 @@ class Run:
             self._repeat = (["gate", "--sha", (self.subject.sha or "")[:12]], ())
         self._on_result = on_result
 
+    def set_subject(self, subject: Subject) -> None:
+        self.subject = subject
+
+    def add_target(self, target: Target) -> None:
+        SECRETS.learn_command(target.address)
+        self.targets.append(target)
+
+    def update_target(self, target: Target, index: int = -1) -> None:
+        self.targets[index] = target
+
     def use(self, suite: Suite) -> None:
-        """Cite the suite's requirements, and make it and its options part of the suite digest."""
         self.cite(suite.requirements.values())
         options = self.settings.context(suite).options.members
         self.digest(folder_digest(suite.data, suite.code) + repr(sorted(options.items())))
@@ -67,31 +80,35 @@ class Run:
         self._requirements.update((requirement.id, requirement) for requirement in requirements)
 
     def digest(self, content: str | bytes) -> None:
-        """Add something that decides what is checked, such as a user's cases or scenarios."""
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         self._digests.add(hashlib.sha256(data).hexdigest())
 
     def require(self, patterns: Iterable[str]) -> None:
         self._required += patterns
 
+    def limit_to_ops(self, ops: Sequence[str]) -> None:
+        self.ops = tuple(ops)
+
     def repeat_with(self, before: Sequence[str], after: Sequence[str] = ()) -> None:
-        """The words around `--only ID` in the command that repeats one of the next results."""
         if not self.settings.gated:
             self._repeat = (before, after)
 
     def selects(self, check_id: str, requirement: str = "", group: str = "") -> bool:
-        """Whether `--only` and `--shard` keep this check. A `group` stays in one shard."""
         self._offered_rules.add(requirement)
         kept = True
         if only := self.settings.only:
             hits = {each for each in only if matches(each, check_id) or matches(each, requirement)}
             self._unmatched -= hits
             kept = bool(hits)
-        if kept and (shard := self.settings.shard):
-            kept = zlib.crc32(dump_json(group or check_id).encode()) % shard[1] == shard[0] - 1
+        if kept and self.settings.shard:
+            kept = self.in_shard(group or check_id)
         if not kept:
             self.passed_over.add(check_id)
         return kept
+
+    def in_shard(self, group: str) -> bool:
+        index, count = self.settings.shard or (1, 1)
+        return zlib.crc32(dump_json(group).encode()) % count == index - 1
 
     def add(self, result: Result) -> None:
         if result.id in self._results:
@@ -106,6 +123,27 @@ class Run:
         self._results[result.id] = result
         if self._on_result:
             self._on_result(result)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def problem(self, text: str) -> None:
+        self.problems.append(text)
+
+    def set_parity(self, entries: Sequence[Json]) -> None:
+        self.parity = list(entries)
+
+    def known_gaps(self, check_id: str) -> Sequence[Gap]:
+        return self.gaps.get(check_id, ())
+
+    def cover(self, families: Iterable[str]) -> None:
+        self.families.update(families)
+
+    def pass_over(self, check_ids: Iterable[str]) -> None:
+        self.passed_over.update(check_ids)
+
+    def tried_in_part(self, check_id: str) -> None:
+        self._tried_in_part.add(check_id)
 
     def attempt(self, step: Callable[[], object]) -> None:
         """Do one piece of work. If it cannot be done, that is a problem of the run."""
@@ -129,9 +167,11 @@ class Run:
         result = held_to(demands, result)
         if self.settings.strict and result.status is Status.WARN:
             result = replace(result, status=Status.FAIL)
-        if gaps := self.gaps.get(check_id):
-            result = apply_gaps(result, gaps)
-        return result
+        gaps = self.known_gaps(check_id)
+        if check_id in self._tried_in_part:
+            seen = {finding.fingerprint for finding in result.findings}
+            gaps = [gap for gap in gaps if gap.fingerprint in seen]
+        return apply_gaps(result, gaps) if gaps else result
 
     def _add_the_missing(self, demands: Demands) -> None:
         """What should have had a result by now: each selection, required rule and known gap."""
@@ -156,7 +196,7 @@ class Run:
 
     def report(self, command: str) -> Report:
         settings = self.settings
-        return Report(
+        report = Report(
             command=command,
             targets=tuple(self.targets) or (Target("command"),),
             subject=self.subject,
@@ -171,10 +211,7 @@ class Run:
             parity=None if self.parity is None else tuple(self.parity),
             version=VERSION,
         )
-
-
-Job: TypeAlias = Callable[[Run], None]
-"""Judges one thing. It names its target first, and raises WireproofError if it cannot go on."""
+        return redacted(report)
 
 
 def conduct(

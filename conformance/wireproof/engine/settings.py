@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from wireproof.core.output import DEFAULT_FOLDER
+from wireproof.core.secrets import SECRETS
 from wireproof.drivers.driver import Patience
 from wireproof.engine.config import Config, find_config, load_config
 from wireproof.engine.registry import Registry
@@ -23,6 +24,8 @@ class Settings:
     out: Path = DEFAULT_FOLDER
     formats: tuple[str, ...] = ()
     patience: Patience = field(default_factory=Patience)
+    # The reply time-out, if the user gave one. Each kind of target has a default of its own.
+    timeout: float | None = None
     seed: int = DEFAULT_SEED
     depth: int = 1
     jobs: int = 1
@@ -75,13 +78,24 @@ def make_settings(
     gated: bool = False,
 ) -> Settings:
     """What is given here wins over `[run]` in the configuration."""
+    SECRETS.learn_environment()
     loaded = load_config(config or find_config())
     table, usual = loaded.root.table("run"), Patience()
-    given = [
-        *[("--config", config), ("--timeout", timeout), ("--seed", seed), ("--depth", depth)],
-        *[("--gaps", gaps), *(("--suite-folder", each) for each in suite_folders)],
+    given: list[tuple[str, object]] = [
+        ("--config", config),
+        ("--timeout", timeout),
+        ("--seed", seed),
+        ("--depth", depth),
+        ("--gaps", gaps),
     ]
+    given += [("--suite-folder", each) for each in suite_folders]
     flags = [word for flag, value in given if value is not None for word in (flag, str(value))]
+    if timeout is None and "timeout" in table:
+        timeout = table.seconds("timeout", 0)
+    if strict:
+        flags.append("--strict")
+    if no_gaps:
+        flags.append("--no-gaps")
     gaps_file = gaps or loaded.gaps_file
     uses_gaps = not no_gaps and (gaps or "gaps" in table or gaps_file.exists())
     return Settings(
@@ -90,10 +104,11 @@ def make_settings(
         out=out,
         formats=tuple(formats),
         patience=Patience(
-            timeout or table.seconds("timeout", usual.reply_seconds),
+            timeout or usual.reply_seconds,
             startup_timeout or table.seconds("startup_timeout", usual.startup_seconds),
             table.integer("restarts", usual.restarts) if restarts is None else restarts,
         ),
+        timeout=timeout,
         seed=table.integer("seed", DEFAULT_SEED) if seed is None else seed,
         depth=depth or table.integer("depth", 1, least=1),
         jobs=jobs or table.integer("jobs", 1, least=1),
@@ -104,5 +119,5 @@ def make_settings(
         gaps=gaps_file if uses_gaps else None,
         suite_folders=(*loaded.paths(table, "suite_folders"), *suite_folders),
         gated=gated,
-        repeat_flags=(*flags, *["--strict"] * strict, *["--no-gaps"] * no_gaps),
+        repeat_flags=tuple(flags),
     )

@@ -12,10 +12,10 @@ from wireproof.core.text import counted
 from wireproof.drivers.driver import Conduct, Driver
 from wireproof.drivers.pool import start_driver
 from wireproof.drivers.protocol import Hello
+from wireproof.engine.job import JobContext
 from wireproof.engine.judging import Breach, judge
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
-from wireproof.engine.run import Run
 from wireproof.engine.search import Effort, search
 from wireproof.engine.selection import matches
 from wireproof.engine.suite import Check, Suite, ops_of
@@ -45,7 +45,7 @@ def _result(check: Check, status: Status, note: str = "", *findings: Finding) ->
 
 
 class Examination:
-    def __init__(self, run: Run, spec: TargetSpec, plan: Plan, driver: Driver) -> None:
+    def __init__(self, run: JobContext, spec: TargetSpec, plan: Plan, driver: Driver) -> None:
         self._run, self._spec, self._plan, self._driver = run, spec, plan, driver
         self._waiting: dict[str, Check] = {}
         self._sort_out()
@@ -68,15 +68,15 @@ class Examination:
         for op in (each.name for each in wanted):
             check = f"{suite.id}/offers/{op.removeprefix(f'{suite.id}.')}"
             if not run.settings.gated:
-                run.passed_over.add(check)
+                run.pass_over([check])
             elif op in lacking and run.selects(check, OFFERS_OP.id):
                 finding = Finding(self._why_not(op), fingerprint("missing op"))
                 run.cite([OFFERS_OP])
                 run.add(Result(check, ENGINE_SUITE, OFFERS_OP.id, Status.FAIL, "", (finding,)))
         if lacking and present and not run.settings.gated:
-            run.notes.append(f"Not offered, and required by the gate: {', '.join(lacking)}")
+            run.note(f"Not offered, and required by the gate: {', '.join(lacking)}")
         if self._spec.suites and wanted and not present and not run.settings.gated:
-            run.problems.append(f"the target offers no op of the suite {suite.id}")
+            run.problem(f"the target offers no op of the suite {suite.id}")
 
     def _admit(self, check: Check, absent: Result | None) -> None:
         if absent:
@@ -126,7 +126,7 @@ class Examination:
                 for case, reply in replies:
                     yield judge(case, reply, self._plan.comparisons)
 
-        settings, gaps = self._run.settings, self._run.gaps.get(check.id, [])
+        settings, gaps = self._run.settings, self._run.known_gaps(check.id)
         witnesses = [gap.witness for gap in gaps if gap.witness]
         excused = frozenset(gap.fingerprint for gap in gaps)
         effort = Effort(settings.seed, settings.depth)
@@ -143,9 +143,9 @@ class Examination:
             raise
 
 
-def record_conduct(run: Run, conduct: Conduct, driver: str = "driver") -> None:
+def record_conduct(run: JobContext, conduct: Conduct, driver: str = "driver") -> None:
     stdout, steady = f"{driver}/stdout-holds-only-replies", f"{driver}/survives-pipelining"
-    run.passed_over |= {stdout, steady}
+    run.pass_over([stdout, steady])
     if conduct.strays:
         finding = Finding(
             f"{counted(conduct.stray_count, 'stray line')} on stdout; send logs to stderr",
@@ -166,29 +166,29 @@ def introduced(target: Target, hello: Hello) -> Target:
     return replace(target, name=hello.name, version=hello.version, reference=reference)
 
 
-def prepare(run: Run, spec: TargetSpec) -> Plan:
-    run.targets.append(spec.launch([]).target)
-    run.ops = spec.ops
+def prepare(run: JobContext, spec: TargetSpec) -> Plan:
+    run.add_target(spec.launch([]).target)
+    run.limit_to_ops(spec.ops)
     run.require(spec.require)
     run.repeat_with(["run"], spec.repeat_words)
     return make_plan(run, spec)
 
 
 @contextmanager
-def examining(run: Run, spec: TargetSpec, plan: Plan) -> Iterator[Examination]:
+def examining(run: JobContext, spec: TargetSpec, plan: Plan) -> Iterator[Examination]:
     launch = spec.launch(plan.involved, plan.own_ops)
     with closing(start_driver(launch, run.settings.patience, run.settings.jobs)) as driver:
-        run.targets[-1] = introduced(launch.target, driver.hello)
+        run.update_target(introduced(launch.target, driver.hello))
         try:
             yield Examination(run, spec, plan, driver)
         finally:
             record_conduct(run, driver.conduct)
 
 
-def judge_target(run: Run, spec: TargetSpec) -> None:
+def judge_target(run: JobContext, spec: TargetSpec) -> None:
     with examining(run, spec, prepare(run, spec)) as examination:
         examination.carry_out()
 
 
-def judge_configured(run: Run) -> None:
+def judge_configured(run: JobContext) -> None:
     judge_target(run, choose_target(run.settings.config))

@@ -10,8 +10,8 @@ from wireproof.core.files import read_records
 from wireproof.core.jsonvalue import Json, JsonError
 from wireproof.core.report import Target
 from wireproof.core.text import command_line
+from wireproof.engine.job import JobContext
 from wireproof.engine.registry import Registry
-from wireproof.engine.run import Run
 from wireproof.engine.suite import FileKind, Suite
 from wireproof.engine.tally import Tally
 
@@ -44,9 +44,11 @@ def _check_id(path: Path, requirement: str) -> str:
     return f"{path.as_posix()}/{requirement}"
 
 
-def validate_files(run: Run, paths: Sequence[Path], kind: str, suites: Sequence[str]) -> None:
+def validate_files(
+    run: JobContext, paths: Sequence[Path], kind: str, suites: Sequence[str]
+) -> None:
     """A file that cannot be judged is a problem of the run; the others are still judged."""
-    run.targets.append(Target("file", command_line(map(str, paths))))
+    run.add_target(Target("file", command_line(map(str, paths))))
     kinds = file_kinds(run.settings.registry, suites)
     if kind and kind.lower() not in kinds:
         raise InputError("--kind", f"unknown kind {kind!r}{suggestion(kind, kinds)}")
@@ -59,10 +61,10 @@ def validate_files(run: Run, paths: Sequence[Path], kind: str, suites: Sequence[
                 run.use(suite)
             _judge_file(run, path, suite, found)
         except InputError as error:
-            run.problems.append(str(error))
+            run.problem(str(error))
 
 
-def _judge_file(run: Run, path: Path, suite: Suite, kind: FileKind) -> None:
+def _judge_file(run: JobContext, path: Path, suite: Suite, kind: FileKind) -> None:
     tally = Tally(suite.id, suite.requirements)
     run.repeat_with(["validate", "--kind", kind.name], [str(path)])
     try:

@@ -1,13 +1,10 @@
 """Runs a commit's build command."""
 
-import os
-import subprocess
-import tempfile
 from pathlib import Path
 
-from wireproof.core import limits
 from wireproof.core.errors import SetupError
-from wireproof.drivers.process_tree import ProcessTree, describe_exit
+from wireproof.process.log_tail import LoggedCommand
+from wireproof.process.tree import describe_exit
 
 BUILD_SECONDS = 1800.0
 _LINES_SHOWN = 30
@@ -15,16 +12,9 @@ _LINES_SHOWN = 30
 
 def build(command: str, folder: Path, seconds: float) -> None:
     """Run it in the platform's shell. Whatever it leaves running is ended."""
-    with tempfile.TemporaryFile() as log:
-        tree = ProcessTree(command, folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        try:
-            if (status := tree.root.wait(seconds)) == 0:
-                return
-            cause = describe_exit(status)
-        except subprocess.TimeoutExpired:
-            cause = f"did not end within {seconds:g} s"
-        finally:
-            tree.kill()
-        log.seek(max(log.seek(0, os.SEEK_END) - limits.STDERR_BYTES, 0))
-        lines = log.read().decode(errors="replace").splitlines()[-_LINES_SHOWN:]
-    raise SetupError("\n".join([f"the build failed: `{command}` {cause}", *lines]))
+    with LoggedCommand(command, folder) as running:
+        status = running.wait(seconds)
+    if status != 0:
+        cause = f"did not end within {seconds:g} s" if status is None else describe_exit(status)
+        lines = [f"the build failed: `{command}` {cause}", *running.last_lines(_LINES_SHOWN)]
+        raise SetupError("\n".join(lines))

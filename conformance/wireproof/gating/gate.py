@@ -12,6 +12,7 @@ from wireproof.core.errors import InputError, SetupError, WireproofError
 from wireproof.core.jsonvalue import Json
 from wireproof.core.report import Report, Subject, Target
 from wireproof.core.results import Result
+from wireproof.core.secrets import SECRETS
 from wireproof.core.version import VERSION
 from wireproof.engine.config import CONFIG_NAME, Config
 from wireproof.engine.registry import JOBS, load_plugin, plugins
@@ -107,7 +108,7 @@ def _judge_commit(
 
 
 def _with_problem(report: Report, problem: str) -> Report:
-    return replace(report, problems=(*report.problems, problem))
+    return replace(report, problems=(*report.problems, SECRETS.hide(problem)))
 
 
 def run_gate(

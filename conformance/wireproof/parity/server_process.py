@@ -9,13 +9,14 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from wireproof.core import limits
 from wireproof.core.errors import SetupError
-from wireproof.drivers.process_tree import ProcessTree, describe_exit
 from wireproof.parity.config import PORTS, Endpoints
 from wireproof.parity.placeholders import Secrets
+from wireproof.process.tree import ProcessTree, describe_exit
 
 _POLL_SECONDS = 0.01
 _CONNECT_SECONDS = 1.0
@@ -47,7 +48,11 @@ class Process:
         self._secrets = secrets
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile("a+b", prefix="wireproof-"))
-            streams = {"stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log}
+            streams: dict[str, Any] = {
+                "stdin": subprocess.DEVNULL,
+                "stdout": self._log,
+                "stderr": self._log,
+            }
             try:
                 self._tree = ProcessTree(command, folder, endpoints.env, **streams)
             except SetupError as error:
@@ -57,9 +62,9 @@ class Process:
     async def status(self, seconds: float = 0.0) -> int | None:
         """The exit status, if it ends that soon. To wait on the loop lets Ctrl-C through."""
         deadline = time.monotonic() + seconds
-        while self._tree.root.poll() is None and time.monotonic() < deadline:
+        while self._tree.wait() is None and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
-        return self._tree.root.returncode
+        return self._tree.wait()
 
     @property
     def output(self) -> str:

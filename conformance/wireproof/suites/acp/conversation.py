@@ -8,33 +8,23 @@ first hooks (rules/tracking.py) keep the state below; the others read it and kee
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, IntEnum, auto
+from enum import Enum, auto
 from functools import cache
 from typing import Any, TypeVar
 
 from wireproof.core.jsonvalue import Json
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import End, Side
 from wireproof.suites.acp.catalogue import Gates
 from wireproof.suites.acp.evidence import Account, Line
 from wireproof.suites.acp.reading import advertises
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.schema import Schema
-from wireproof.suites.acp.trace import End, Side
 
 PROMPT = "session/prompt"
 UPDATE = "session/update"
 PERMISSION = "session/request_permission"
 NEW, LOAD, RESUME = SETUPS = ("session/new", "session/load", "session/resume")
-
-
-class Code(IntEnum):
-    PARSE_ERROR = -32700
-    INVALID_REQUEST = -32600
-    METHOD_NOT_FOUND = -32601
-    INVALID_PARAMS = -32602
-    INTERNAL_ERROR = -32603
-    CANCELLED = -32800
-    LOGIN_NEEDED = -32000
-    NOT_FOUND = -32002
 
 
 class Defect(Enum):

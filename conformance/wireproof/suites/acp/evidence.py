@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 from wireproof.core.jsonvalue import Json, clip, dump_json, show
 from wireproof.core.results import Finding
+from wireproof.core.secrets import masked, masked_text
 from wireproof.engine.tally import Tally
-from wireproof.suites.acp.masking import masked, masked_text
-from wireproof.suites.acp.trace import Event, Side
+from wireproof.jsonrpc.trace import Event, Side
 
 _QUOTED_CHARACTERS = 360
 _ARROWS = {Side.CLIENT: ">", Side.AGENT: "<"}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted
-from wireproof.engine.run import Run
+from wireproof.engine.job import JobContext
 from wireproof.engine.tally import Tally
+from wireproof.jsonrpc.trace import End, Entry, Side, trace_line
 from wireproof.suites.acp import SUITE, catalogue
 from wireproof.suites.acp.conversation import Closing, Connection, Memory
 from wireproof.suites.acp.evidence import Account, Line
@@ -32,7 +33,6 @@ from wireproof.suites.acp.rules import (
 from wireproof.suites.acp.rules.exchange import Exchange
 from wireproof.suites.acp.rules.framing import Framing
 from wireproof.suites.acp.schema import pinned_schema, read_schema
-from wireproof.suites.acp.trace import End, Entry, Side, trace_line
 
 _OTHER_SIDE = "This side was not judged in this run."
 _LINES_PER_COUNT = 1_000
@@ -91,18 +91,19 @@ class Judge:
         why = self.gates.why_shut(requirement)
         return replace(result, status=Status.UNSUPPORTED, note=why) if why else result
 
-    def add_to(self, run: Run) -> None:
+    def add_to(self, run: JobContext) -> None:
         run.use(SUITE)
         if self.schema_file:
             run.digest(self.schema_file.read_bytes())
-            run.notes.append(f"Message shapes are those of {self.schema_file}.")
+            run.note(f"Message shapes are those of {self.schema_file}.")
         judged = {result.id: result for result in self.results()}
         # `--require must` and the known gaps leave out a side that was not judged.
         for requirement, check in catalogue.check_ids().items():
             if check not in judged:
-                run.passed_over.add(check)
+                run.pass_over([check])
                 run.cite([replace(SUITE.requirements[requirement], unchecked=_OTHER_SIDE)])
-        run.problems += self.problems
+        for problem in self.problems:
+            run.problem(problem)
         for result in judged.values():
             if run.selects(result.id, result.requirement):
                 run.add(result)

@@ -4,15 +4,9 @@ import ntpath
 import posixpath
 import re
 
-from wireproof.core.jsonvalue import Json
+from wireproof.core.jsonvalue import Json, member
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-
-
-def member(value: Json, *keys: str) -> Json:
-    for key in keys:
-        value = value.get(key) if type(value) is dict else None
-    return value
 
 
 def text_at(value: Json, key: str) -> str | None:

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from wireproof.core.errors import InputError
 from wireproof.core.report import Target
-from wireproof.engine.run import Run
+from wireproof.engine.job import JobContext
+from wireproof.jsonrpc.trace import End, Side, read_trace
 from wireproof.suites.acp.judge import Judge
-from wireproof.suites.acp.trace import End, Side, read_trace
 
 
-def judge_traces(run: Run, paths: Sequence[Path], side: Side | None, schema: Path | None) -> None:
+def judge_traces(
+    run: JobContext, paths: Sequence[Path], side: Side | None, schema: Path | None
+) -> None:
     """A file that cannot be read to its end is a problem; what it showed so far still counts."""
-    run.targets.append(Target("file", ", ".join(map(str, paths))))
+    run.add_target(Target("file", ", ".join(map(str, paths))))
     flags = [*(["--side", side] if side else []), *(["--schema", str(schema)] if schema else [])]
     run.repeat_with(["check", *flags], ["--", *map(str, paths)])
     judge = Judge([side] if side else Side, schema)
@@ -21,21 +23,21 @@ def judge_traces(run: Run, paths: Sequence[Path], side: Side | None, schema: Pat
             _judge_file(run, judge, path)
     finally:
         if judge.traces_by_testers and side is not Side.AGENT:
-            run.notes.append("A test client breaks rules on purpose: its side was not judged.")
+            run.note("A test client breaks rules on purpose: its side was not judged.")
         judge.add_to(run)
 
 
-def _files(run: Run, paths: Sequence[Path]) -> Iterable[Path]:
+def _files(run: JobContext, paths: Sequence[Path]) -> Iterable[Path]:
     files: list[Path] = []
     for path in paths:
         found = sorted(path.glob("*.jsonl")) if path.is_dir() else [path]
         if not found:
-            run.problems.append(f"{path}: this folder holds no .jsonl file")
+            run.problem(f"{path}: this folder holds no .jsonl file")
         files += found
     return dict.fromkeys(files)
 
 
-def _judge_file(run: Run, judge: Judge, path: Path) -> None:
+def _judge_file(run: JobContext, judge: Judge, path: Path) -> None:
     trace, last = judge.trace(str(path)), None
     try:
         for number, last in read_trace(path):
@@ -43,7 +45,7 @@ def _judge_file(run: Run, judge: Judge, path: Path) -> None:
         if last is None:
             raise InputError(path, "the trace is empty")
         if not isinstance(last, End):
-            run.notes.append(f"{path} has no end line, so whatever was still owed is untested.")
+            run.note(f"{path} has no end line, so whatever was still owed is untested.")
     except InputError as error:
-        run.problems.append(str(error))
+        run.problem(str(error))
     trace.finish()

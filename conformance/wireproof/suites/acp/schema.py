@@ -12,9 +12,9 @@ from pathlib import Path
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
 from wireproof.core.jsonvalue import Json, clip
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.catalogue import DATA
 from wireproof.suites.acp.shapes import Library, Shape, ShapeError
-from wireproof.suites.acp.trace import Side
 
 STABLE_FILE = DATA / "schemas" / "v1.json"
 UNSTABLE_FILE = DATA / "schemas" / "v1.unstable.json"

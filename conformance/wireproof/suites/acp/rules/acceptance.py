@@ -5,6 +5,9 @@ rules of them all. An error is laid to the first; it fails a must rule only if i
 the request was not understood, since a model or a server may just be down.
 """
 
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
@@ -13,7 +16,6 @@ from wireproof.suites.acp.conversation import (
     SETUPS,
     Call,
     Closing,
-    Code,
     Defect,
     Moment,
     Reply,
@@ -21,10 +23,9 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.rules.capabilities import RICH_BLOCKS
-from wireproof.suites.acp.trace import Side
 
 _Features = list[tuple[int | str, str]]
 _NOT_UNDERSTOOD = (Code.INVALID_REQUEST, Code.METHOD_NOT_FOUND, Code.INVALID_PARAMS)

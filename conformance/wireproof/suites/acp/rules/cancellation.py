@@ -8,13 +8,14 @@ went on with the turn.
 
 import re
 
-from wireproof.core.jsonvalue import dump_json
+from wireproof.core.jsonvalue import dump_json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Closer, Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
     Call,
     Closing,
-    Code,
     Moment,
     Reply,
     Rules,
@@ -23,8 +24,6 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import member
-from wireproof.suites.acp.trace import Closer, Side
 
 # An agent cannot go on without the answers to these. It need not wait for a kill or a release.
 _AWAITED = (

@@ -1,5 +1,7 @@
 """Neither side uses what the other did not advertise."""
 
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     LOAD,
     PROMPT,
@@ -14,8 +16,7 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
-from wireproof.suites.acp.trace import Side
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 
 _TERMINAL_METHODS = ("create", "output", "wait_for_exit", "kill", "release")
 # What the agent may send only with this capability of the client, and the rule that says so.

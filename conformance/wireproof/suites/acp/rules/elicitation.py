@@ -1,20 +1,13 @@
 """Elicitation: rules 95 and 96, and the client's 20."""
 
-from wireproof.suites.acp.conversation import (
-    Call,
-    Code,
-    Connection,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
-    on,
-)
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.conversation import Call, Connection, Defect, Moment, Reply, Rules, on
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import member, text_at
+from wireproof.suites.acp.reading import text_at
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.rules.exchange import id_key
-from wireproof.suites.acp.trace import Side
 
 _CREATE = "elicitation/create"
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 from wireproof.core.errors import InputError
 from wireproof.core.jsonvalue import Json, dump_json
+from wireproof.jsonrpc.trace import Closer, End, Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
@@ -21,7 +22,6 @@ from wireproof.suites.acp.reading import integer_at, text_at
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.rules.strains import Strains
 from wireproof.suites.acp.schema import UNSTABLE_FILE, pinned_schema
-from wireproof.suites.acp.trace import Closer, End, Side
 
 # Of one side at one time. Each keeps its params, so this is what bounds memory.
 MOST_OPEN_REQUESTS = 20_000

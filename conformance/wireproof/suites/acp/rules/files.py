@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import dump_json
+from wireproof.jsonrpc.errors import Code
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
     Call,
-    Code,
     Moment,
     Reply,
     Rules,

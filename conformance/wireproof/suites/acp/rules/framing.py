@@ -7,10 +7,11 @@ import json
 from collections.abc import Iterator
 
 from wireproof.core.jsonvalue import Json, JsonError, dump_json, parse_json
-from wireproof.suites.acp.conversation import Closing, Code, Connection
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import LONG_LINE_BYTES, Closer, Ending, Event, Side
+from wireproof.suites.acp.conversation import Closing, Connection
 from wireproof.suites.acp.evidence import Line
 from wireproof.suites.acp.rules.exchange import Exchange
-from wireproof.suites.acp.trace import LONG_LINE_BYTES, Closer, Ending, Event, Side
 
 # Of a message that is spread over lines. Past this, they are reported as stray text.
 _MOST_FRAGMENTS = 500

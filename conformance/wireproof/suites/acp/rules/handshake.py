@@ -1,20 +1,11 @@
 """Initialization, versions and logins: rules 28 to 31 and 34 to 36; the client's 2, 3 and 9."""
 
-from wireproof.core.jsonvalue import Json
-from wireproof.suites.acp.conversation import (
-    NEW,
-    Call,
-    Closing,
-    Code,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
-    on,
-)
+from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.conversation import NEW, Call, Closing, Defect, Moment, Reply, Rules, on
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import integer_at, list_at, member, text_at, texts_in
-from wireproof.suites.acp.trace import Side
+from wireproof.suites.acp.reading import integer_at, list_at, text_at, texts_in
 
 _INITIALIZE = "initialize"
 _PUBLISHED_VERSIONS = (1, 2)

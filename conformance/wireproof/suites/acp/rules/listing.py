@@ -2,20 +2,11 @@
 
 from datetime import datetime
 
-from wireproof.core.jsonvalue import Json
-from wireproof.suites.acp.conversation import (
-    NEW,
-    Call,
-    Code,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
-    Update,
-    on,
-)
+from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.suites.acp.conversation import NEW, Call, Defect, Moment, Reply, Rules, Update, on
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, plain_path, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, plain_path, text_at, texts_in
 from wireproof.suites.acp.recent import Recent
 
 _LIST, _DELETE = "session/list", "session/delete"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from wireproof.core.jsonvalue import Json, clip
+from wireproof.core.jsonvalue import Json, clip, member
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
@@ -18,10 +19,9 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Account, Line, got
-from wireproof.suites.acp.reading import integer_at, is_absolute, list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import integer_at, is_absolute, list_at, text_at, texts_in
 from wireproof.suites.acp.schema import UNSTABLE_FILE, Schema, pinned_schema
 from wireproof.suites.acp.shapes import MISSING, Flaw, Shape
-from wireproof.suites.acp.trace import Side
 
 _OPTIONS = "session/(new|load|resume|set_config_option) result|config_option_update params"
 # A flaw at such a place breaks a narrower rule of the agent than rule 11. Where that rule is only

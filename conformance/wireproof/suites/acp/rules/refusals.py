@@ -1,17 +1,9 @@
 """A defective request gets the error that is laid down for it: rules 13 to 15 and 17 to 19."""
 
-from wireproof.suites.acp.conversation import (
-    LOAD,
-    RESUME,
-    Code,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
-    on,
-)
-from wireproof.suites.acp.reading import member
-from wireproof.suites.acp.trace import Side
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.conversation import LOAD, RESUME, Defect, Moment, Reply, Rules, on
 
 _DUE = {
     Defect.BEFORE_INITIALIZE: (17, Code.INVALID_REQUEST, "a request ahead of initialize"),

@@ -7,7 +7,7 @@ without white space. A replay must hold those samples in order, however it is cu
 from collections import deque
 from dataclasses import dataclass, field
 
-from wireproof.core.jsonvalue import Json, show
+from wireproof.core.jsonvalue import Json, member, show
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
@@ -24,7 +24,7 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 from wireproof.suites.acp.recent import REMEMBERED, Recent
 
 _HEAD, _TAIL = 240, 80

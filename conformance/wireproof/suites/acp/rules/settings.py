@@ -2,19 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from wireproof.core.jsonvalue import Json
-from wireproof.suites.acp.conversation import (
-    SETUPS,
-    Code,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
-    Update,
-    on,
-)
+from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.suites.acp.conversation import SETUPS, Defect, Moment, Reply, Rules, Update, on
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 from wireproof.suites.acp.recent import Recent
 
 _SET_MODE, _SET_OPTION = "session/set_mode", "session/set_config_option"

@@ -9,11 +9,12 @@ from collections import deque
 from dataclasses import dataclass
 
 from wireproof.core.difference import same_json
-from wireproof.core.jsonvalue import Json
-from wireproof.suites.acp.conversation import Call, Closing, Code, Connection
+from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.conversation import Call, Closing, Connection
 from wireproof.suites.acp.evidence import Account, Line
-from wireproof.suites.acp.reading import integer_at, member
-from wireproof.suites.acp.trace import Side
+from wireproof.suites.acp.reading import integer_at
 
 _STRAY_LINES_KEPT = 100
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.errors import Code
 from wireproof.suites.acp.conversation import (
     PROMPT,
     Call,
     Closing,
-    Code,
     Moment,
     Reply,
     Rules,
@@ -15,7 +16,7 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import integer_at, list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import integer_at, list_at, text_at, texts_in
 from wireproof.suites.acp.recent import Recent
 
 _OUTPUT, _KILL, _RELEASE = "terminal/output", "terminal/kill", "terminal/release"

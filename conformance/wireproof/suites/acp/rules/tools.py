@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wireproof.core.jsonvalue import Json
+from wireproof.core.jsonvalue import Json, member
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
@@ -15,7 +15,7 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.rules.messages import tool_paths
 

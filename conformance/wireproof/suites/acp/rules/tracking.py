@@ -1,5 +1,7 @@
 """Keeps the state of sessions and turns that the other rules read, and marks defective calls."""
 
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
@@ -16,9 +18,8 @@ from wireproof.suites.acp.conversation import (
     Update,
     on,
 )
-from wireproof.suites.acp.reading import list_at, member, text_at, texts_in
+from wireproof.suites.acp.reading import list_at, text_at, texts_in
 from wireproof.suites.acp.rules.exchange import id_key
-from wireproof.suites.acp.trace import Side
 
 _FORK, _CLOSE = "session/fork", "session/close"
 UPDATE_KINDS = frozenset(

@@ -1,5 +1,6 @@
 """Where and when updates come: rules 65, 66 and 72, and what the protocol leaves unsettled."""
 
+from wireproof.core.jsonvalue import member
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
@@ -15,7 +16,7 @@ from wireproof.suites.acp.conversation import (
     on,
 )
 from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import member, text_at
+from wireproof.suites.acp.reading import text_at
 from wireproof.suites.acp.recent import Recent
 from wireproof.suites.acp.rules.cancellation import TURN_CONTENT
 

@@ -1,0 +1,42 @@
+"""Applies the policy for secrets to a report, so that every writer gets text that is safe."""
+
+from dataclasses import replace
+
+from wireproof.core.report import Report, Target
+from wireproof.core.results import Finding, Result
+from wireproof.core.secrets import SECRETS
+
+_FINDING_TEXTS = ("message", "place", "input", "expected", "got", "pointer", "stderr", "case")
+
+
+def _redacted_finding(finding: Finding) -> Finding:
+    texts = {name: SECRETS.hide_in(getattr(finding, name)) for name in _FINDING_TEXTS}
+    return replace(finding, trace=tuple(map(SECRETS.hide, finding.trace)), **texts)
+
+
+def redacted_result(result: Result) -> Result:
+    if not result.findings and not result.note:
+        return result
+    return replace(
+        result,
+        note=SECRETS.hide(result.note),
+        repeat=SECRETS.hide(result.repeat),
+        findings=tuple(map(_redacted_finding, result.findings)),
+    )
+
+
+def _redacted_target(target: Target) -> Target:
+    address, name, version = map(SECRETS.hide, (target.address, target.name, target.version))
+    return replace(target, address=address, name=name, version=version)
+
+
+def redacted(report: Report) -> Report:
+    parity = report.parity and tuple(map(SECRETS.hide_in, report.parity))
+    return replace(
+        report,
+        targets=tuple(map(_redacted_target, report.targets)),
+        results=tuple(map(redacted_result, report.results)),
+        problems=tuple(map(SECRETS.hide, report.problems)),
+        notes=tuple(map(SECRETS.hide, report.notes)),
+        parity=parity,
+    )

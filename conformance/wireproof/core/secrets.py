@@ -1,0 +1,233 @@
+"""The one policy for secrets: what counts as one, and how it is hidden.
+
+A secret is known in one of three ways.
+
+- By its value. `SECRETS` learns the variables that this process inherited, the `env` and `headers`
+  of the configuration, options on a child's command line, and the parts of a URL. Wherever such a
+  value turns up later, as in a target's error message, `hide` replaces it.
+- By its form, for the keys of well-known providers, which a target may have read from a file.
+- By its place: in a message, all that lies under `env` or `headers`. See `masked`.
+
+Hiding a plain word or a path everywhere would spoil a report, so such a value counts only if its
+name says that it is a secret. Code that gathers text does not hide anything itself. That is done
+once, where text leaves the program: in the report, the trace and the terminal.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from wireproof.core.difference import common_prefix_length
+from wireproof.core.jsonvalue import Json, dump_json
+
+MASK = "***"
+_HOLDERS = frozenset({"env", "headers"})
+
+# Hiding a value as short as "1" would garble a log, and keep no secret.
+_SHORTEST = 8
+# Quoted text is often cut, and may hold only a part of a secret. A part this long is hidden too.
+_SHORTEST_PART = 2 * _SHORTEST
+# Every line of a trace is searched for each secret, so a peer cannot add them without end.
+_MOST_FROM_MESSAGES = 200
+
+_SECRET_NAME = re.compile(
+    r"(?i)(key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie"
+    r"|(?<![a-z])(auth|pass|pat))(?![a-z])"
+)
+# Such a name tells where a secret is kept or how it is used, as TOKEN_URL and KEY_FILE do.
+_NAME_OF_A_SETTING = re.compile(
+    r"(?i)[-_](url|uri|endpoint|host|file|path|dir|sock|name|type|mode|method|header)$"
+    r"|^GIT_CONFIG_KEY"
+)
+_PLAIN_WORD = re.compile(r"[A-Za-z_]{,15}")
+_AUTH_SCHEME = re.compile(r"(?i)^(bearer|basic|token) +")
+_PROVIDER_KEY = re.compile(
+    r"(?<![\w-])(?:sk-[\w-]{32,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
+    r"|npm_[A-Za-z0-9]{36}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})(?![\w-])"
+)
+_PROVIDER_PREFIX = re.compile("sk-|gh[pousr]_|github_pat_|glpat-|npm_|xox|AKIA|AIza")
+# What follows a quotation that was cut short.
+_CUT = re.compile(r"(?m)\.\.\. \(|$")
+
+
+def _names_a_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _NAME_OF_A_SETTING.search(name)
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    if _names_a_secret(name):
+        return os.path.isabs(value) and os.path.exists(value)
+    return os.path.isabs(value) or "${" in value or bool(_PLAIN_WORD.fullmatch(value))
+
+
+def _held_pairs(value: Json, held: bool = False) -> Iterator[tuple[str, Json]]:
+    """The names and values under any `env` or `headers`, be it a list of pairs or a map."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _held_pairs(item, held)
+    elif isinstance(value, dict) and held and "value" in value:
+        yield str(value.get("name")), value["value"]
+    elif isinstance(value, dict) and held:
+        yield from value.items()
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield from _held_pairs(member, key in _HOLDERS)
+
+
+def _hide_parts(text: str, secret: str, replacement: str) -> str:
+    """Hide each long part of the secret, and its start where a quotation breaks off.
+
+    Any long part holds one of the secret's blocks of eight characters. So each block is looked for,
+    and a match is grown in both directions for as long as the text agrees with the secret.
+    """
+    for offset in range(0, len(secret) - _SHORTEST + 1, _SHORTEST):
+        block, pieces, done = secret[offset : offset + _SHORTEST], [], 0
+        found = text.find(block)
+        while found >= 0:
+            before = text[max(found - offset, done) : found]
+            after = text[found : found + len(secret) - offset]
+            start = found - common_prefix_length(before[::-1], secret[:offset][::-1])
+            end = found + common_prefix_length(after, secret[offset:])
+            if end - start >= _SHORTEST_PART or (offset == 0 and _CUT.match(text, end)):
+                pieces += [text[done:start], replacement]
+                done = end
+            found = text.find(block, max(done, found + 1))
+        if pieces:
+            text = "".join([*pieces, text[done:]])
+    return text
+
+
+class Secrets:
+    """Values to hide, each with the text that stands in its place."""
+
+    def __init__(self) -> None:
+        self._replacements: dict[str, str] = {}
+        self._from_messages = 0
+
+    def add(self, value: str, replacement: str = MASK) -> None:
+        """Hide this value, as it is and as JSON spells it, whatever it looks like."""
+        known = {value: replacement, dump_json(value)[1:-1]: replacement}
+        known |= {each: shown for each, shown in self._replacements.items() if shown != MASK}
+        known = self._replacements | known
+        # The longest goes first, since one secret may hold another.
+        self._replacements = dict(sorted(known.items(), key=lambda pair: (-len(pair[0]), pair[0])))
+
+    def learn(self, values: Mapping[str, str]) -> None:
+        """Take in variables or headers that were given for a target."""
+        for name, given in values.items():
+            value = _AUTH_SCHEME.sub("", given)
+            is_new = value not in self._replacements
+            if is_new and len(value) >= _SHORTEST and not _is_harmless(name, value):
+                self.add(value)
+            if "://" in value:
+                self.learn_url(value)
+
+    def learn_url(self, url: str) -> None:
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            login = parts.password or parts.username or ""
+            self.learn({"password": login})
+            self.learn({"password": unquote(login)})
+            self.learn(
+                {name: value for name, value in parse_qsl(parts.query) if "://" not in value}
+            )
+
+    def _learn_if_secret(self, name: str, value: str) -> None:
+        if _names_a_secret(name):
+            self.learn({name: value})
+        elif "://" in value:
+            self.learn_url(value)
+
+    def learn_environment(self) -> None:
+        for name, value in os.environ.items():
+            self._learn_if_secret(name, value)
+
+    def learn_command(self, command: Sequence[str] | str) -> None:
+        """Take in `--api-key VALUE`, `--api-key=VALUE`, `API_KEY=VALUE` and URLs."""
+        words = command.split() if isinstance(command, str) else [str(word) for word in command]
+        for previous, word in zip(["", *words], words, strict=False):
+            if setting := re.fullmatch(r"([\w.-]+)=(.*)", word):
+                self._learn_if_secret(setting[1], setting[2].strip("'\""))
+            elif not word.startswith("-"):
+                is_option = re.fullmatch(r"-[\w-]+", previous)
+                self._learn_if_secret(previous if is_option else "", word.strip("'\""))
+
+    def learn_configuration(self, members: Mapping[str, Json]) -> None:
+        self.learn({name: value for name, value in _held_pairs(members) if type(value) is str})
+
+    def learn_message(self, message: Json) -> None:
+        """Take in the `env` and `headers` of a message, such as those of an MCP server."""
+        for name, value in _held_pairs(message):
+            if isinstance(value, str) and self._from_messages < _MOST_FROM_MESSAGES:
+                known = len(self._replacements)
+                self.learn({name: value})
+                self._from_messages += len(self._replacements) > known
+
+    def hide(self, text: str) -> str:
+        if len(text) < _SHORTEST:
+            return text
+        for secret, replacement in self._replacements.items():
+            text = text.replace(secret, replacement)
+        for secret, replacement in self._replacements.items():
+            text = _hide_parts(text, secret, replacement)
+        return _PROVIDER_KEY.sub(MASK, text) if _PROVIDER_PREFIX.search(text) else text
+
+    def hide_in(self, value: Json) -> Json:
+        """A copy of a JSON value, or of bytes, with the secrets hidden in all its text."""
+        if isinstance(value, str):
+            return self.hide(value)
+        if isinstance(value, dict):
+            return {self.hide(key): self.hide_in(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [self.hide_in(item) for item in value]
+        if isinstance(value, bytes):
+            text = self.hide(value.decode(errors="surrogateescape"))
+            return text.encode(errors="surrogateescape")
+        return value
+
+
+SECRETS = Secrets()
+"""All that this process has learnt. A secret stays one for as long as the process lasts."""
+
+SECRETS.learn_environment()
+
+
+def url_without_secrets(url: str) -> str:
+    """The URL as a report names it: with no login, and a mask in place of the query."""
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2]
+    return parts._replace(netloc=host, query=parts.query and MASK).geturl()
+
+
+def masked(value: Json, held: bool = False) -> Json:
+    """A copy without the text under any `env` or `headers`. The message keeps its shape."""
+    if type(value) is dict:
+        is_pair = held and "value" in value
+        return {
+            key: member if is_pair and key == "name" else masked(member, held or key in _HOLDERS)
+            for key, member in value.items()
+        }
+    if type(value) is list:
+        return [masked(item, held) for item in value]
+    return MASK if held and type(value) is str else value
+
+
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+# A list or map under `env` or `headers`, or the value of a pair that was spread over lines.
+_HELD_TEXT = re.compile(
+    rf'"(?:env|headers)"\s*:\s*(?:\[(?:{_STRING}|[^"\]])*+|\{{(?:{_STRING}|[^"}}])*+)'
+    rf'|^\s*"value"\s*:\s*{_STRING}'
+)
+_STRING_OR_MEMBER = re.compile(rf"({_STRING})(\s*:\s*{_STRING})?")
+
+
+def masked_text(text: str) -> str:
+    """As `masked`, for a line that is not valid JSON but looks like it."""
+    return _HELD_TEXT.sub(lambda held: _STRING_OR_MEMBER.sub(_masked_member, held[0]), text)
+
+
+def _masked_member(match: re.Match[str]) -> str:
+    key, value = match.groups()
+    return match[0] if value is None or key == '"name"' else f'{key}:"{MASK}"'

@@ -1,0 +1,115 @@
+"""What Wireproof answers when the agent asks something of its client."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from pathlib import Path
+
+from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.errors import Code, RequestRefused, optional_param, required_param
+from wireproof.jsonrpc.peer import Handler
+from wireproof.suites.acp.client.terminals import Terminals
+from wireproof.suites.acp.client.workspace import Workspace
+
+PERMISSION = "session/request_permission"
+WORK_UPDATES = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "plan")
+
+_FILE_BYTES = 8 * 2**20
+_CANCELLED = {"outcome": {"outcome": "cancelled"}}
+
+
+class Editor(Handler):
+    """`granting` and `cancelling` say how to answer a permission request that comes now.
+
+    An option that would last, such as "always allow", is never chosen. `work_seen` counts, for each
+    session, the updates that show the agent to be at work.
+    """
+
+    def __init__(self, workspace: Workspace, terminals: Terminals, may_grant: bool) -> None:
+        self.capabilities: Json = {}
+        self.granting = self.cancelling = False
+        self.permissions_asked = 0
+        self.work_seen: Counter[str] = Counter()
+        self.terminals = terminals
+        self._workspace, self._may_grant = workspace, may_grant
+        # Accepting would hand the agent made-up data, or leave it waiting for a visit to a page.
+        self._elicitations = cycle(["decline", "cancel", ""])
+        self._methods: dict[str, tuple[tuple[str, ...], Callable[[Json], Json]]] = {
+            PERMISSION: ((), self._permit),
+            "fs/read_text_file": (("fs", "readTextFile"), self._read),
+            "fs/write_text_file": (("fs", "writeTextFile"), self._write),
+            "elicitation/create": (("elicitation",), self._elicit),
+            **{name: (("terminal",), serve) for name, serve in terminals.methods.items()},
+        }
+        self._waiting: list[Json] = []
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting)
+
+    def notified(self, notification: Json) -> None:
+        params = notification.get("params")
+        if member(params, "update", "sessionUpdate") in WORK_UPDATES:
+            self.work_seen[str(member(params, "sessionId"))] += 1
+
+    def answer(self, request: Json) -> Json:
+        gate, serve = self._methods.get(str(request["method"]), ((), None))
+        try:
+            if serve is None or (gate and member(self.capabilities, *gate) in (None, False)):
+                raise RequestRefused(
+                    Code.METHOD_NOT_FOUND, "this client does not offer that method"
+                )
+            result = serve(request.get("params"))
+        except RequestRefused as error:
+            return {"error": error.error}
+        except FileNotFoundError:
+            return {"error": RequestRefused(Code.NOT_FOUND, "no such file").error}
+        except (OSError, ValueError) as error:
+            return {"error": RequestRefused(Code.INTERNAL_ERROR, str(error)).error}
+        if result is None:
+            self._waiting.append(request)
+            return None
+        return {"result": result}
+
+    def finished(self) -> Iterator[tuple[Json, Json]]:
+        waiting, self._waiting = self._waiting, []
+        for request in waiting:
+            if (body := self.answer(request)) is not None:
+                yield request["id"], body
+
+    def _permit(self, params: Json) -> Json:
+        self.permissions_asked += 1
+        if self.cancelling:
+            return _CANCELLED
+        granted = self.granting and self._may_grant
+        for kind in ("allow_once", "reject_once") if granted else ("reject_once",):
+            for option in required_param(params, "options", list):
+                if member(option, "kind") == kind:
+                    return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
+        return _CANCELLED
+
+    def _file(self, params: Json) -> Path:
+        path = self._workspace.inside(required_param(params, "path", str))
+        if path.exists() and not path.is_file():
+            raise RequestRefused(Code.INVALID_PARAMS, "not a regular file")
+        return path
+
+    def _read(self, params: Json) -> Json:
+        if (path := self._file(params)).stat().st_size > _FILE_BYTES:
+            raise RequestRefused(Code.INTERNAL_ERROR, f"larger than {_FILE_BYTES >> 20} MiB")
+        lines = path.read_bytes().splitlines(keepends=True)
+        chosen = lines[max(optional_param(params, "line", int, 1), 1) - 1 :]
+        return {"content": b"".join(chosen[: optional_param(params, "limit", int)]).decode()}
+
+    def _write(self, params: Json) -> Json:
+        path, content = self._file(params), required_param(params, "content", str).encode()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return {}
+
+    def _elicit(self, params: Json) -> Json:
+        if member(self.capabilities, "elicitation", required_param(params, "mode", str)) is None:
+            raise RequestRefused(Code.INVALID_PARAMS, "this client does not offer that mode")
+        if not (action := "cancel" if self.cancelling else next(self._elicitations)):
+            raise RequestRefused(Code.INTERNAL_ERROR, "the question could not be shown")
+        return {"action": action}

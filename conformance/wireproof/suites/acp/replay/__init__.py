@@ -1,0 +1,1 @@
+"""Plays a recorded trace to a live agent, and compares what it does with the recording."""

@@ -1,0 +1,182 @@
+"""Plays the client's side of a recorded trace to a live agent.
+
+A message goes out once the agent has given the answers that came before it in the recording. The
+agent's own requests get the recorded replies, by method and in order. Folders are moved into the
+workspace, and MCP servers are left out, since a trace holds their commands but not their secrets.
+"""
+
+from collections import defaultdict, deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from wireproof.core.errors import InputError
+from wireproof.core.jsonvalue import Json, dump_json, member
+from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.peer import Request, encode
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
+from wireproof.suites.acp.client.client import Client, Progress, Skip, items
+from wireproof.suites.acp.client.editor import PERMISSION, WORK_UPDATES, Editor
+from wireproof.suites.acp.live_judge import JudgedTrace
+from wireproof.suites.acp.replay.golden_trace import GoldenTrace
+from wireproof.suites.acp.replay.outline import INTERRUPTIONS, folders_in
+
+_NEVER_SENT = ("logout", "authenticate")
+
+
+@dataclass
+class _Reply:
+    """`late` if the client gave it only after it had interrupted the turn."""
+
+    request: Json
+    response: Json = None
+    late: bool = False
+
+
+class _RecordedEditor(Editor):
+    replies: dict[str, deque[_Reply]]
+
+    def next_reply(self, request: Json) -> _Reply | None:
+        return next(iter(self.replies[str(request["method"])]), None)
+
+    def answer(self, request: Json) -> Json:
+        self.granting = False
+        if reply := self.next_reply(request):
+            self.replies[str(request["method"])].popleft()
+        if reply and reply.response and request["method"] != PERMISSION:
+            return {
+                key: reply.response[key] for key in ("result", "error") if key in reply.response
+            }
+        if reply:
+            chosen = member(reply.response, "result", "outcome", "optionId")
+            self.granting = any(
+                member(option, "optionId") == chosen
+                and str(member(option, "kind")).startswith("allow")
+                for option in items(member(reply.request, "params", "options"))
+            )
+        return super().answer(request)
+
+
+def _recorded_replies(golden: GoldenTrace) -> dict[str, deque[_Reply]]:
+    replies: dict[str, deque[_Reply]] = defaultdict(deque)
+    waiting: dict[str, _Reply] = {}
+    for side, message in golden.messages:
+        key, method = dump_json(message.get("id")), message.get("method")
+        if side is Side.AGENT and method is not None and "id" in message:
+            waiting[key] = _Reply(message)
+            replies[str(method)].append(waiting[key])
+        elif side is Side.CLIENT and method is None and key in waiting:
+            waiting.pop(key).response = message
+        elif side is Side.CLIENT and method in INTERRUPTIONS:
+            for reply in waiting.values():
+                reply.late = True
+    return replies
+
+
+@dataclass
+class _Player:
+    """`renamed` gives the live session, cursor or folder for each recorded one."""
+
+    client: Client
+    editor: _RecordedEditor
+    calls: dict[str, Request] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
+    folders: dict[str, str] = field(default_factory=dict)
+    asked: set[str] = field(default_factory=set)
+    turn: Request | None = None
+    work_at_start: int = 0
+    worked: bool = False
+
+    def play(self, golden: GoldenTrace) -> None:
+        self.editor.replies = _recorded_replies(golden)
+        self.client.peer.hold(self._is_late)
+        for side, message in golden.messages:
+            key, method = dump_json(message.get("id")), message.get("method")
+            if side is Side.CLIENT and method is None:
+                self.asked.discard(key)
+            elif side is Side.CLIENT and method not in _NEVER_SENT:
+                self._send(message)
+            elif side is Side.AGENT and method is None and key in self.calls:
+                self._await(self.calls.pop(key), message)
+            elif side is Side.AGENT and method is not None:
+                if "id" in message:
+                    self.asked.add(key)
+                self.worked |= member(message, "params", "update", "sessionUpdate") in WORK_UPDATES
+
+    def _is_late(self, request: Json) -> bool:
+        reply = self.editor.next_reply(request)
+        return bool(reply and reply.late)
+
+    def _moved(self, value: Json, key: str = "") -> Json:
+        if isinstance(value, dict):
+            return {name: self._moved(inner, name) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [] if key == "mcpServers" else [self._moved(item) for item in value]
+        if key == "requestId" and (call := self.calls.get(dump_json(value))):
+            return call.id
+        if not isinstance(value, str):
+            return value
+        if key in ("sessionId", "cursor"):
+            return self.renamed.get(value, "wireproof-no-such-thing")
+        folder = max(filter(value.__contains__, self.folders), key=len, default=None)
+        return value.replace(folder, self.folders[folder]) if folder else value
+
+    def _send(self, message: Json) -> None:
+        client, peer, method = self.client, self.client.peer, str(message["method"])
+        for folder in folders_in(message.get("params")):
+            if folder not in self.folders:
+                self.folders[folder] = str(client.workspace.new_folder())
+        params = self._moved(message.get("params", {}))
+        if method == "initialize":
+            self.editor.capabilities = member(params, "clientCapabilities")
+        if method == "session/prompt":
+            client.need_prompt()
+            client.progress.prompts_sent += 1
+        if method in INTERRUPTIONS and (turn := self.turn):
+            peer.wait(turn, client.timeouts.turn, unless=self._has_caught_up)
+        if "id" not in message:
+            peer.send(encode(method=method, params=params))
+        else:
+            call = self.calls[dump_json(message["id"])] = peer.start(method, params)
+            if method == "session/prompt":
+                self.turn, self.worked, self.editor.cancelling = call, False, False
+                self.work_at_start = client.editor.work_seen.total()
+        if method in INTERRUPTIONS:
+            client.release(cancelled=method != "$/cancel_request")
+            peer.hold(self._is_late)
+
+    def _has_caught_up(self) -> bool:
+        """Whether the live turn has come as far as the recorded one had when it was stopped."""
+        if self.asked:
+            return bool(self.client.peer.held)
+        return not self.worked or self.editor.work_seen.total() > self.work_at_start
+
+    def _await(self, call: Request, recorded: Json) -> None:
+        client, timeouts = self.client, self.client.timeouts
+        seconds = {"initialize": timeouts.startup, "session/prompt": timeouts.turn}
+        client.peer.wait(call, seconds.get(call.method, timeouts.reply))
+        if call.method == "initialize":
+            client.accept_introduction(call)
+            client.log_in()
+        if call.code == Code.LOGIN_NEEDED and call.code != member(recorded, "error", "code"):
+            raise client.login_error(call)
+        for name in ("sessionId", "nextCursor"):
+            old, new = member(recorded, "result", name), member(call.result, name)
+            if isinstance(old, str) and isinstance(new, str):
+                self.renamed[old] = new
+
+
+def play(golden: GoldenTrace, agent: AgentRun, trace: JudgedTrace, progress: Progress) -> None:
+    process = AgentProcess(agent, trace, _RecordedEditor)
+    assert isinstance(process.editor, _RecordedEditor)
+    player = _Player(Client(agent, process, progress), process.editor)
+    withheld = progress.prompts_withheld
+    try:
+        with suppress(Skip):
+            process.attempt(f"In the replay of {golden.path}", partial(player.play, golden))
+        process.hang_up()
+    finally:
+        process.stop()
+    if progress.prompts_withheld > withheld:
+        raise InputError(golden.path, "its replay needs more prompts than the cap allows")

@@ -1,0 +1,1 @@
+"""Ways to carry messages to a live peer and back. None of them knows what a message means."""

@@ -1,0 +1,26 @@
+"""Chooses the transport for a URL."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from wireproof.core.secrets import SECRETS
+from wireproof.transport.base import Transport
+
+URL_SCHEMES = ("ws", "wss")
+
+
+def is_peer_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in URL_SCHEMES and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def connect(url: str, headers: Mapping[str, str], seconds: float) -> Transport:
+    """Raises `TransportError` if the peer cannot be reached within `seconds`."""
+    # aiohttp takes longer to import than many a peer on stdio takes to judge.
+    from wireproof.transport.websocket import WebSocketTransport
+
+    SECRETS.learn_url(url)
+    return WebSocketTransport(url, headers, seconds)

@@ -1,0 +1,126 @@
+"""Plain HTTP requests, and the session that every network transport is built on.
+
+No redirect is ever followed: it would carry the user's headers to a place that they did not name.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Self
+
+import aiohttp
+
+from wireproof.core import limits
+from wireproof.core.secrets import SECRETS
+from wireproof.transport import event_loop
+from wireproof.transport.base import TransportError, TransportTimeout
+
+
+async def _refuse_redirect(*_: object) -> None:
+    raise TransportError("redirects; give the URL that it leads to")
+
+
+async def open_session(headers: Mapping[str, str], cookies: bool = False) -> aiohttp.ClientSession:
+    """A session that sends these headers, and fails where it would follow a redirect."""
+    SECRETS.learn(headers)
+    redirects = aiohttp.TraceConfig()
+    redirects.on_request_redirect.append(_refuse_redirect)
+    return aiohttp.ClientSession(
+        headers=headers,
+        # By default the jar drops cookies from a bare IP address, such as a local server's.
+        cookie_jar=aiohttp.CookieJar(unsafe=True) if cookies else aiohttp.DummyCookieJar(),
+        connector=aiohttp.TCPConnector(limit=0),
+        timeout=aiohttp.ClientTimeout(),
+        trace_configs=[redirects],
+    )
+
+
+@asynccontextmanager
+async def network_errors(seconds: float | None) -> AsyncIterator[None]:
+    """Limit the time of the block, and turn the network's errors into `TransportError`."""
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise TransportTimeout from None
+    except aiohttp.WSServerHandshakeError as error:
+        cause = f"refused the WebSocket with HTTP {error.status}"
+        raise TransportError(cause, error.status) from None
+    except aiohttp.ClientSSLError:
+        raise TransportError("failed the TLS handshake") from None
+    except aiohttp.ClientConnectorError:
+        raise TransportError("cannot be reached") from None
+    except ValueError:
+        raise TransportError("cannot be asked: the URL or a header is not valid HTTP") from None
+    except (aiohttp.ClientError, OSError):
+        raise TransportError("broke off the connection") from None
+
+
+async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        if len(body) + len(chunk) > most_bytes:
+            raise TransportError(f"sent a body larger than the limit of {most_bytes >> 20} MiB")
+        body += chunk
+    return bytes(body)
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    """The names in `headers` match in any letter case."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class HttpClient:
+    """Makes requests on a pool of connections. A redirect is given back as the response."""
+
+    def __init__(self, headers: Mapping[str, str], most_bytes: int = limits.LINE_BYTES) -> None:
+        self._session = event_loop.finish(open_session(headers))
+        self._most_bytes = most_bytes
+
+    async def _request(
+        self, verb: str, url: str, seconds: float, body: bytes | None, headers: Mapping[str, str]
+    ) -> HttpResponse:
+        async with (
+            network_errors(seconds),
+            self._session.request(
+                verb, url, data=body, headers=headers, allow_redirects=False
+            ) as response,
+        ):
+            content = await read_body(response, self._most_bytes)
+            return HttpResponse(response.status, response.headers, content)
+
+    def start(
+        self,
+        verb: str,
+        url: str,
+        seconds: float,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> "Future[HttpResponse]":
+        """Begin a request, so that another can be made at the same time."""
+        return event_loop.start(self._request(verb, url, seconds, body, headers or {}))
+
+    def request(
+        self,
+        verb: str,
+        url: str,
+        seconds: float,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> HttpResponse:
+        return event_loop.finish(self._request(verb, url, seconds, body, headers or {}))
+
+    def close(self) -> None:
+        event_loop.finish(self._session.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

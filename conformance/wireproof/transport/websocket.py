@@ -1,0 +1,96 @@
+"""A peer at a WebSocket URL. Each line travels as one text frame, and binary frames are ignored."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+
+import aiohttp
+
+from wireproof.core import limits
+from wireproof.core.jsonvalue import show
+from wireproof.process.lines import EndOfOutput, LineSplitter, LineTooLong
+from wireproof.transport import event_loop
+from wireproof.transport.base import Traits
+from wireproof.transport.http import network_errors, open_session
+
+WEBSOCKET_TRAITS = Traits(bytes_visible=False, ordered=True, has_process=False)
+# A server that never answers our closing frame must not slow down every connection.
+_CLOSE_SECONDS = 0.1
+
+
+def _describe_closing(frame: aiohttp.WSMessage) -> str:
+    if frame.type is not aiohttp.WSMsgType.CLOSE:
+        return "broke off the WebSocket with no closing frame"
+    reason = f" and the reason {show(frame.extra, 200)}" if frame.extra else ""
+    return f"closed the WebSocket with code {frame.data}{reason}"
+
+
+class WebSocketTransport:
+    """Raises `TransportError` if it cannot connect within `seconds`."""
+
+    traits = WEBSOCKET_TRAITS
+    stderr = ""
+
+    def __init__(self, url: str, headers: Mapping[str, str], seconds: float) -> None:
+        self._splitter = LineSplitter()
+        self._outgoing: asyncio.Queue[str] = asyncio.Queue()
+        self._next_frame: Future[aiohttp.WSMessage] | None = None
+        self._end: EndOfOutput | None = None
+        event_loop.finish(self._connect(url, headers, seconds))
+
+    async def _connect(self, url: str, headers: Mapping[str, str], seconds: float) -> None:
+        self._session = await open_session(headers)
+        try:
+            async with network_errors(seconds):
+                self._socket = await self._session.ws_connect(url, max_msg_size=limits.LINE_BYTES)
+        except BaseException:
+            await self._session.close()
+            raise
+        self._sender = asyncio.create_task(self._send_frames())
+
+    async def _send_frames(self) -> None:
+        # A connection that has broken is reported by `receive`.
+        with suppress(aiohttp.ClientError, OSError):
+            while True:
+                await self._socket.send_str(await self._outgoing.get())
+
+    def send(self, data: bytes) -> None:
+        """A frame holds a whole message, so the start of a line waits for the rest."""
+        for line in self._splitter.feed(data):
+            text = line.decode(errors="replace")
+            event_loop.background_loop().call_soon_threadsafe(self._outgoing.put_nowait, text)
+
+    def receive(self, deadline: float) -> list[bytes]:
+        while self._end is None:
+            if (left := deadline - time.monotonic()) <= 0:
+                return []
+            self._next_frame = self._next_frame or event_loop.start(self._socket.receive())
+            try:
+                frame = self._next_frame.result(left)
+            except TimeoutError:
+                return []
+            self._next_frame = None
+            if frame.type is aiohttp.WSMsgType.TEXT:
+                return [frame.data.encode()]
+            if getattr(frame.data, "code", None) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG:
+                raise LineTooLong
+            if frame.type is not aiohttp.WSMsgType.BINARY:
+                self._end = EndOfOutput(reason=_describe_closing(frame))
+        raise self._end
+
+    def close_input(self) -> None:
+        """A WebSocket cannot be half closed, so this ends the peer's output too."""
+        self._end = EndOfOutput()
+
+    def stop(self, grace: float) -> None:
+        if self._next_frame:
+            self._next_frame.cancel()
+        event_loop.finish(self._close())
+
+    async def _close(self) -> None:
+        self._sender.cancel()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._socket.close(), _CLOSE_SECONDS)
+        await self._session.close()
