@@ -8,11 +8,11 @@ from wireproof.engine.suite import Context
 from wireproof.engine.tally import Tally
 from wireproof.suites.kestrel import SUITE, members, runs, wire
 from wireproof.suites.kestrel.oracle import Oracle
-from wireproof_reference.kestrel import Execution
+from wireproof_reference.kestrel import Execution, mission_control
 
 KINDS = {kind.name: kind for kind in SUITE.file_kinds()}
 SAMPLES = members.samples(Oracle(SUITE, Execution.V3))
-HEALTH = next(sample.args[0] for sample in SAMPLES if sample.op.endswith("HealthV1"))
+HEALTH = next(sample.args[0] for sample in SAMPLES if sample.op == "kestrel.parseRunnerHealthV1")
 
 
 def event(name, payload, **envelope):
@@ -22,7 +22,9 @@ def event(name, payload, **envelope):
 STARTED = event("run.started", {"sessionId": "s", "eventType": "user.message"})
 LOG = event("run.log", {"entry": {}})
 DONE = event("run.completed", {"result": wire.result()})
+EMPTY_ACTION = wire.command("mission_control.action.execute", {"action": {}})
 FAILED = event("run.failed", {"result": wire.result(), "error": {"code": "E", "message": ""}})
+JOB_STARTED = event("job.started", wire.THREAD | {"profileId": "p"})
 CANCELLED = event("run.cancelled", {"result": wire.result(), "sessionId": "s"})
 
 
@@ -60,8 +62,8 @@ def faults(tmp_path):
         [STARTED, CANCELLED | {"commandId": "cancel"}, CANCELLED],
         [STARTED, event("runner.error", {"code": "E", "message": ""})],
         [FAILED],
-        [wire.command("job.run", {}), event("job.started", {}), LOG, event("job.completed", {})],
-        [wire.command("session.state", {}), event("session.state", {})],
+        [wire.job(), JOB_STARTED, LOG, wire.job_ending("job.completed") | {"commandId": "c"}],
+        [wire.command("mcp.status", {"profileId": "p"}), event("mcp.status", {"status": {}})],
     ],
     ids=[
         "plain",
@@ -101,6 +103,10 @@ def test_a_sound_log_has_no_finding(faults, records):
         ([STARTED, DONE, FAILED], Status.WARN, "stream.one-ending", 3),
         ([STARTED, LOG], Status.WARN, "stream.one-ending", 1),
         ([wire.command("runner.ping", {}), LOG], Status.WARN, "stream.own-events", 2),
+        ([wire.job(attachments=[{}])], Status.FAIL, "command.attachments", 1),
+        ([wire.job(message=None)], Status.FAIL, "job.input", 1),
+        ([event("workspace.git", wire.THREAD)], Status.FAIL, "workspace.git", 1),
+        ([EMPTY_ACTION], Status.WARN, "mission.actions", 1),
         ([wire.start(message=None)], Status.FAIL, "command.turn", 1),
         (
             [wire.start(), wire.command("project.snapshot.update", {})],
@@ -121,7 +127,27 @@ def test_every_sample_has_a_rule_for_its_payload(tmp_path, op):
         (kind,) = [kind for kind in KINDS.values() if kind.matches(path, sample.args[0])]
         kind.judge(path, Context(), tally := Tally(SUITE.id, SUITE.requirements))
         assert kind.name == f"kestrel-{op.lower()}s"
-        assert [result.status for result in tally.results(str)] == [Status.PASS] * 2, sample.id
+        passed = [result.id for result in tally.results(str) if result.status is Status.PASS]
+        assert len(passed) == 2, sample.id
+        if "-member-of-the-command-" in sample.id or "-member-of-the-event-" in sample.id:
+            assert sample.requirement in passed, sample.id
+
+
+def test_every_valid_mission_control_action_passes(faults):
+    actions = [each.args[0] for each in SAMPLES if each.op.endswith("MissionControlAction")]
+    assert {action["type"] for action in actions} == mission_control.ACTIONS.variants.keys()
+    assert faults([EMPTY_ACTION | {"payload": {"action": action}} for action in actions]) == []
+
+
+def test_a_log_fails_on_the_records_that_the_real_package_refused(shared, tmp_path):
+    lines = (shared / "observed" / "kestrel-payloads.jsonl").read_text().splitlines()
+    path = tmp_path / "log.jsonl"
+    for case in map(json.loads, lines):
+        path.write_text(json.dumps(case["args"][0]))
+        kind = KINDS["kestrel-commands" if "Command" in case["op"] else "kestrel-events"]
+        kind.judge(path, Context(), tally := Tally(SUITE.id, SUITE.requirements))
+        failed = any(result.status is Status.FAIL for result in tally.results(str))
+        assert failed == ("refused" in case), case["id"]
 
 
 @pytest.mark.parametrize(("later", "found"), [(runs.REMEMBERED - 1, 1), (runs.REMEMBERED, 0)])

@@ -2,13 +2,16 @@
 
 import json
 import textwrap
+from collections import defaultdict
+from functools import cache
 
 import pytest
 
-from tests.in_process import breaches, port_of
+from tests.in_process import all_cases, breach_of, breaches, port_of
 from wireproof.core.results import Status
-from wireproof.drivers.hosts.host import Exports
+from wireproof.drivers.hosts.host import Exports, Host
 from wireproof.suites.kestrel import SUITE
+from wireproof_reference import kestrel
 
 PRELUDE = """
 import json
@@ -184,6 +187,21 @@ PORTS = {
         """,
         failing("approval.canonical", "approval.lone-surrogates"),
     ),
+    "measures an action's text in code points": (
+        """
+        def parse_mission_control_action(value):
+            narrowed = json.dumps(value, ensure_ascii=False).replace("\\U0001f600", "x")
+            return real.parse_mission_control_action(json.loads(narrowed))
+        """,
+        failing("mission.actions"),
+    ),
+    "counts an error as the end of a run": (
+        """
+        def is_runner_run_terminal_event(event):
+            return event["type"] == "runner.error" or real.is_runner_run_terminal_event(event)
+        """,
+        failing("routing.run-events"),
+    ),
     "words its errors differently": (
         """
         def parse_runner_structured_review_interaction_v1(value):
@@ -204,6 +222,53 @@ def test_a_port_trips_exactly_its_rules(name):
     assert statuses == rules
 
 
+@cache
+def cases_by_type():
+    found = defaultdict(list)
+    for _, case in all_cases(SUITE):
+        if case.op in PARSERS and isinstance(case.args[0], dict):
+            found[case.op, str(case.args[0].get("type"))].append(case)
+    return found
+
+
+PARSERS = {
+    "kestrel.parseRunnerCommandV2": (kestrel.parse_runner_command_v2, kestrel.RUNNER_COMMAND_TYPES),
+    "kestrel.parseRunnerEventV2": (kestrel.parse_runner_event_v2, kestrel.RUNNER_EVENT_TYPES),
+}
+
+
+@pytest.mark.parametrize("op", PARSERS)
+def test_a_port_that_skips_the_payload_of_any_one_type_fails(op):
+    parse, types = PARSERS[op]
+
+    def lenient(message):
+        """Returns all that the reference does, and lets any fault within an object payload pass."""
+        try:
+            return parse(message)
+        except kestrel.KestrelError as error:
+            if error.pointer.startswith("/payload") and isinstance(message.get("payload"), dict):
+                return message
+            raise
+
+    host = Host(Exports({op.removeprefix("kestrel."): lenient}), [op], [])
+    unseen = set()
+    for name in types:
+        found = (breach_of(SUITE, host, case) for case in cases_by_type()[op, name])
+        if not any(breach and breach.status is Status.FAIL for breach in found):
+            unseen.add(name)
+    # Any object is a payload of profile.list, so there is nothing to skip.
+    assert unseen == types & {"profile.list"}
+
+
+@pytest.mark.parametrize("op", PARSERS)
+def test_a_port_that_takes_any_value_as_the_payload_of_one_type_fails(op):
+    host = Host(Exports({op.removeprefix("kestrel."): lambda message: message}), [op], [])
+    for name in PARSERS[op][1]:
+        cases = [case for case in cases_by_type()[op, name] if case.args[0].get("payload") == []]
+        assert cases, name
+        assert breach_of(SUITE, host, cases[0]).status is Status.FAIL, name
+
+
 def test_a_failure_in_a_sweep_is_cut_down_to_its_cause(cli):
     cli.write("port.py", PRELUDE + textwrap.dedent(PORTS["lets one member be null"][0]))
     check = "kestrel/recovery/every-member-of-the-settings-of-operator.control"
@@ -215,7 +280,14 @@ def test_a_failure_in_a_sweep_is_cut_down_to_its_cause(cli):
 
 
 V4 = ("run", "--suite", "kestrel", "--module", "wireproof_reference.kestrel.v4")
-DEPENDS_ON_THE_CONTRACT = ("--only", "kestrel.health", "--only", "kestrel.command.noninteractive")
+DEPENDS_ON_THE_CONTRACT = (
+    "--only",
+    "kestrel.health",
+    "--only",
+    "kestrel.command.noninteractive",
+    "--only",
+    "kestrel.command.attachment-lists",
+)
 
 
 def test_a_v4_target_passes_under_the_option(cli):
@@ -234,6 +306,7 @@ def test_a_target_fails_under_the_other_contract(cli, option, module):
     assert done.requirements("fail") >= {
         "kestrel.health.execution",
         "kestrel.command.noninteractive",
+        "kestrel.command.attachment-lists",
     }
 
 

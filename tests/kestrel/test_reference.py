@@ -2,6 +2,7 @@ import copy
 import json
 import string
 import subprocess
+from functools import partial
 from itertools import product
 
 import pytest
@@ -10,11 +11,17 @@ from wireproof.core.cases import Value
 from wireproof.suites.kestrel import SUITE, members, wire
 from wireproof.suites.kestrel.oracle import Oracle
 from wireproof_reference import kestrel
-from wireproof_reference.kestrel import dates, text, v4
+from wireproof_reference.kestrel import commands, dates, events, text, v4
 
 ORACLE = Oracle(SUITE, kestrel.Execution.V3)
 SAMPLES = members.samples(ORACLE)
-HEALTH = next(sample.args[0] for sample in SAMPLES if sample.op.endswith("HealthV1"))
+HEALTH = next(sample.args[0] for sample in SAMPLES if sample.op == "kestrel.parseRunnerHealthV1")
+CANDIDATE = wire.THREAD | {"candidateFingerprint": "c"}
+
+
+def with_approval_mode(mode):
+    profile = wire.PROFILE | {"kestrelOneAppApprovalModes": {"app": mode}}
+    return wire.command("mcp.status", {"profile": profile})
 
 
 def in_node(node, function, value):
@@ -25,8 +32,9 @@ def in_node(node, function, value):
     return json.loads(done.stdout)
 
 
-def test_every_recorded_answer_of_the_real_package_is_matched(cli, shared):
-    recorded = shared / "observed" / "kestrel.jsonl"
+@pytest.mark.parametrize("name", ["kestrel.jsonl", "kestrel-payloads.jsonl"])
+def test_every_recorded_answer_of_the_real_package_is_matched(cli, shared, name):
+    recorded = shared / "observed" / name
     done = cli("run", "--cases", recorded)
     assert done.status == 0
     assert len(done.ids("pass")) == len(recorded.read_bytes().splitlines())
@@ -34,6 +42,9 @@ def test_every_recorded_answer_of_the_real_package_is_matched(cli, shared):
 
 def test_there_are_as_many_names_as_the_owner_has():
     assert (len(kestrel.RUNNER_COMMAND_TYPES), len(kestrel.RUNNER_EVENT_TYPES)) == (63, 49)
+    assert events.EVENT.variants.keys() == kestrel.RUNNER_EVENT_TYPES
+    for command in commands.COMMANDS.values():
+        assert command.variants.keys() == kestrel.RUNNER_COMMAND_TYPES
 
 
 def test_every_sample_is_accepted_and_left_alone():
@@ -47,11 +58,17 @@ def test_every_sample_is_accepted_and_left_alone():
 def test_every_choice_of_a_sample_names_one_of_its_members():
     for sample in SAMPLES:
         names = {str(change.route[-1]) for change in sample.changes()}
-        assert {*sample.choices, *sample.leave, *sample.stop} <= names, sample.id
+        assert {
+            *sample.choices,
+            *sample.longest,
+            *sample.leave,
+            *sample.stop,
+            *sample.known,
+        } <= names, sample.id
 
 
 def test_every_sweep_of_members_has_both_outcomes():
-    for sweep in members.sweeps(ORACLE):
+    for sweep in (each for each in members.sweeps(ORACLE) if "every-operation" not in each.id):
         answers = {str(case.allowed[0])[:30] for case in sweep.cases()}
         accepted = {answer for answer in answers if answer.startswith(Value.__name__)}
         assert len(answers) > 1 and accepted, sweep.id
@@ -93,7 +110,9 @@ def test_a_refusal_says_where_and_why(command, message):
     [
         (kestrel.parse_runner_external_approval_binding_v1, {}),
         (kestrel.parse_runner_interaction_request_v1, {}),
-        (kestrel.parse_runner_command_v2, wire.command("workspace.validation.run", {})),
+        (kestrel.parse_runner_command_v2, wire.command("workspace.validation.run", CANDIDATE)),
+        (kestrel.parse_runner_command_v2, with_approval_mode(None)),
+        (kestrel.parse_runner_command_v2, with_approval_mode("deny")),
         (kestrel.serialize_canonical_approval_payload, [float("nan")]),
         (kestrel.serialize_canonical_approval_payload, {"a": float("inf")}),
         (kestrel.serialize_canonical_approval_payload, 10**400),
@@ -114,7 +133,7 @@ def test_a_number_that_is_no_finite_double_is_refused(number):
 
 @pytest.mark.parametrize("member", ["actionId", "suiteId"])
 def test_a_validation_run_names_one_thing(member):
-    command = wire.command("workspace.validation.run", {member: "x"})
+    command = wire.command("workspace.validation.run", CANDIDATE | {member: "x"})
     assert kestrel.parse_runner_command_v2(command) == command
 
 
@@ -130,12 +149,71 @@ def test_each_execution_contract_refuses_the_other():
             parse(response)
 
 
-@pytest.mark.parametrize("make", [wire.start, wire.submit])
+@pytest.mark.parametrize("make", [wire.start, wire.submit, partial(wire.job, eventType="e")])
 def test_only_v4_checks_noninteractive(make):
     assert kestrel.parse_runner_command_v2(make(noninteractive=1)) == make(noninteractive=1)
     assert v4.parse_runner_command_v2(make(noninteractive=True)) == make(noninteractive=True)
     with pytest.raises(kestrel.KestrelError, match="noninteractive"):
         v4.parse_runner_command_v2(make(noninteractive=1))
+
+
+def attachment(**members):
+    file = {"filename": "f", "mimeType": "m", "sha256": "0a" * 32, "sizeBytes": 1, "kind": "text"}
+    return file | {"representationStatus": "staged_file"} | members
+
+
+def of_sizes(*sizes):
+    return [attachment(attachmentId=str(n), sizeBytes=size) for n, size in enumerate(sizes)]
+
+
+def accepts(parse, value):
+    try:
+        return parse(value) == value
+    except kestrel.KestrelError:
+        return False
+
+
+@pytest.mark.parametrize(
+    ("attachments", "under_v3", "under_v4"),
+    [
+        ([], True, True),
+        ([attachment(attachmentId="a", data="", text="")], True, True),
+        ([attachment(attachmentId="a", representationStatus=None)], True, False),
+        ([attachment(attachmentId="a", sha256="s")], True, False),
+        ([attachment(attachmentId="a", kind="file")], False, True),
+        ([attachment(fileId="f")], False, True),
+        ([attachment()], False, False),
+        (of_sizes(*[0] * 20), True, True),
+        (of_sizes(*[0] * 21), True, False),
+        (of_sizes(104_857_601), True, False),
+        (of_sizes(*[104_857_600] * 5), True, True),
+        (of_sizes(*[104_857_600] * 5, 1), True, False),
+        ([attachment(attachmentId="a"), attachment(attachmentId="a")], True, False),
+        ([attachment(attachmentId="a"), attachment(attachmentId=" a")], True, True),
+        ([attachment(attachmentId="a"), attachment(attachmentId="a", fileId="f")], True, True),
+        ([attachment(attachmentId="a"), attachment(attachmentId="b", fileId="a")], True, False),
+    ],
+)
+def test_attachments_follow_the_execution_contract(attachments, under_v3, under_v4):
+    control = {"threadId": "t", "action": "retry", "attachments": attachments}
+    for command in (
+        wire.start(attachments=attachments),
+        wire.submit(attachments=attachments),
+        wire.job(attachments=attachments, eventType="e"),
+        wire.command("operator.control", control),
+    ):
+        assert accepts(kestrel.parse_runner_command_v2, command) == under_v3
+        assert accepts(v4.parse_runner_command_v2, command) == under_v4
+
+
+@pytest.mark.parametrize(
+    ("character", "most"), [("a", 65_536), ("\xe9", 32_768), ("\ud800", 21_845), ("😀", 16_384)]
+)
+def test_a_write_is_measured_in_bytes(character, most):
+    for count in (0, 1, most, most + 1):
+        payload = {"sessionId": "s", "terminalId": "t", "data": character * count}
+        command = wire.command("user.terminal.write", payload)
+        assert accepts(kestrel.parse_runner_command_v2, command) == (0 < count <= most)
 
 
 def test_the_consumer_keeps_or_skips_an_unknown_event():
@@ -174,6 +252,8 @@ def test_dates_are_those_of_node(node):
     clocks = ["", "T23:59:59Z", "T00:00:00.9999Z", "T12:00:00.5-23:59", "T00:00:00+05:30"]
     days = [f"{y}-{day}{c}" for y, day, c in product(years, ["01-01", "03-01", "12-31"], clocks)]
     assert list(map(dates.parse_date, days)) == in_node(node, "(d) => d.map(Date.parse)", days)
+    instants = in_node(node, "(all) => all.map((day) => new Date(day))", days)
+    assert list(map(dates.as_instant, days)) == instants
 
 
 def test_instants_are_those_of_node(node):

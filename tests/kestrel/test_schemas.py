@@ -1,13 +1,14 @@
 import json
 
+import jsonschema_rs
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.kestrel.schemas import FOLDER, schemas
+from tests.kestrel.schemas import FOLDER, RULES, schemas
 from wireproof.core.cases import Value
-from wireproof.suites.kestrel import SUITE, members
-from wireproof.suites.kestrel.oracle import Oracle
-from wireproof_reference.kestrel import Execution
+from wireproof.core.table import Table
+from wireproof.engine.suite import Context, Sweep
+from wireproof.suites.kestrel import SUITE
 
 OPS = {
     "result": "kestrel.parseRunnerResultV2",
@@ -35,18 +36,44 @@ def test_a_schema_accepts_every_valid_fixture(name):
     assert [case.id for case in valid if not schema.is_valid(case.args[0])] == []
 
 
-@pytest.mark.parametrize("name", OPS)
-def test_a_schema_judges_a_null_member_as_the_reference_does(name):
-    schema, oracle = validator(name), Oracle(SUITE, Execution.V3)
-    cases = [
-        oracle.case(sample.op, *change.applied(sample.args), about=change.about)
-        for sample in members.samples(oracle)
-        if sample.op == OPS[name] and not sample.brief
-        for change in sample.changes()
-        if change.label == "null"
-    ]
-    assert cases
-    for case in cases:
-        # That a completed run has text is a rule between members.
-        fits = isinstance(case.allowed[0], Value) or "completed run" in case.allowed[0].message
-        assert schema.is_valid(case.args[0]) == fits, case.about
+# What a schema cannot say: that two members are equal or in order, a sum, or how text decodes.
+BEYOND_A_SCHEMA = (
+    "must equal",
+    "must be terminal: and the runId",
+    "must all belong",
+    "must rise",
+    "must ascend",
+    "must add up",
+    "must each have their own",
+    "must be a date",
+    "must be v1:",
+    "must be a real instant",
+    "bytes in UTF-8",
+)
+
+
+@pytest.mark.parametrize("execution", ["v3", "v4"])
+def test_the_schemas_judge_every_swept_case_as_the_reference_does(execution):
+    validators = {}
+    for name, op in OPS.items():
+        files = [FOLDER / f"{name}-{execution}.json", FOLDER / f"{name}.json"]
+        schema = json.loads(next(file for file in files if file.exists()).read_text())
+        validators[op] = jsonschema_rs.validator_for(schema)
+    checks = SUITE.checks(Context(options=Table({"execution": execution}, "options")))
+    # The validator's strings cannot hold a lone surrogate.
+    sweeps = [each for each in checks if isinstance(each, Sweep) and "surrogate" not in each.id]
+    causes = set()
+    for sweep in (each for each in sweeps if each.ops[0] in validators):
+        for case in sweep.cases():
+            outcome, fits = case.allowed[0], validators[case.op].is_valid(case.args[0])
+            if isinstance(outcome, Value):
+                assert fits, (sweep.id, case.about)
+            elif fits:
+                assert any(words in outcome.message for words in BEYOND_A_SCHEMA), outcome.message
+            else:
+                causes.add(outcome.message.partition(" ")[2])
+    if execution == "v4":
+        assert RULES.keys() - causes <= {
+            "must have input or presentation",
+            "is missing from a wait for a person",
+        }

@@ -15,11 +15,14 @@ from wireproof_reference.kestrel.conversations import (
 )
 from wireproof_reference.kestrel.errors import KestrelError, RunnerProtocolContractError
 from wireproof_reference.kestrel.events import parse_runner_event_v2
-from wireproof_reference.kestrel.health import parse_runner_health_v1
+from wireproof_reference.kestrel.health import create_runner_health_v1, parse_runner_health_v1
 from wireproof_reference.kestrel.interactions import (
+    create_runner_structured_review_interaction_v1,
     parse_runner_interaction_request_v1,
     parse_runner_structured_review_interaction_v1,
+    runner_structured_review_option_label,
 )
+from wireproof_reference.kestrel.mission_control import parse_mission_control_action
 from wireproof_reference.kestrel.names import (
     EXECUTION_PROTOCOL_VERSION,
     RUNNER_CAPABILITIES,
@@ -35,6 +38,8 @@ from wireproof_reference.kestrel.names import (
     is_runner_event_allowed_for_command,
     is_runner_event_type,
     is_runner_expected_response_event,
+    is_runner_run_stream_event,
+    is_runner_run_terminal_event,
     is_runner_streaming_command_type,
     is_runner_terminal_response_event,
 )
@@ -79,14 +84,19 @@ __all__ = [
     "RunnerResult",
     "StructuredReview",
     "consume_runner_events",
+    "create_runner_health_v1",
+    "create_runner_structured_review_interaction_v1",
     "encode_conversation_message_cursor",
     "is_runner_command_type",
     "is_runner_event_allowed_for_command",
     "is_runner_event_type",
     "is_runner_expected_response_event",
+    "is_runner_run_stream_event",
+    "is_runner_run_terminal_event",
     "is_runner_streaming_command_type",
     "is_runner_terminal_response_event",
     "parse_conversation_message_cursor",
+    "parse_mission_control_action",
     "parse_runner_command_v2",
     "parse_runner_event_v2",
     "parse_runner_external_approval_binding_v1",
@@ -97,5 +107,6 @@ __all__ = [
     "parse_runner_structured_review_interaction_v1",
     "parse_runner_terminal_payload_v2",
     "read_command_stream",
+    "runner_structured_review_option_label",
     "serialize_canonical_approval_payload",
 ]

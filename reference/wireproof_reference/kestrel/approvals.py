@@ -6,21 +6,13 @@ from itertools import pairwise
 from typing import Any
 
 from wireproof_reference.jcs import CanonicalizationError, canonicalize
-from wireproof_reference.kestrel.dates import parse_date
-from wireproof_reference.kestrel.errors import KestrelError
-from wireproof_reference.kestrel.shapes import NAME, JsonObject, Leaf, ListOf, OneOf, Record, Rule
+from wireproof_reference.kestrel.dates import DATE, parse_date
+from wireproof_reference.kestrel.errors import KestrelError, checked
 from wireproof_reference.kestrel.text import utf16_key
+from wireproof_reference.kestrel.values import NAME, PREFIXED_SHA_256
+from wireproof_reference.shapes import JsonObject, ListOf, OneOf, Record, Rule
 
-_SHA_256 = re.compile(r"sha256:[0-9a-f]{64}")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-_HASH = Leaf(
-    "sha256: and 64 lower-case hex digits",
-    lambda value: isinstance(value, str) and _SHA_256.fullmatch(value) is not None,
-)
-_DATE = Leaf(
-    "a date, or a date and time with Z or an offset", lambda value: parse_date(value) is not None
-)
 
 
 def _ascends(keys: list[Any]) -> bool:
@@ -33,9 +25,9 @@ BINDING = Record(
         "approvalId threadId runId actionKey authorityRevision": NAME,
         "toolClass": OneOf("external_side_effect"),
         "authorityKind": OneOf("runtime_policy", "hosted_mcp_grant", "hosted_app_policy"),
-        "payloadHash": _HASH,
+        "payloadHash": PREFIXED_SHA_256,
         "capabilities": ListOf(NAME),
-        "requestedAt expiresAt": _DATE,
+        "requestedAt expiresAt": DATE,
     },
     (
         Rule("/capabilities", "cannot be empty", lambda it: it["capabilities"]),
@@ -55,10 +47,7 @@ BINDING = Record(
 
 def parse_runner_external_approval_binding_v1(value: object) -> JsonObject:
     """The binding, unchanged. The clock is not consulted: an expired binding passes."""
-    try:
-        binding: JsonObject = BINDING(value)
-    except KestrelError as error:
-        raise KestrelError(error.cause, error.pointer) from None
+    binding: JsonObject = checked(BINDING, value, code=None)
     return binding
 
 

@@ -6,56 +6,59 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
 
-from wireproof_reference.kestrel.dates import is_instant
-from wireproof_reference.kestrel.errors import RunnerProtocolContractError
+from wireproof_reference.kestrel.dates import INSTANT
+from wireproof_reference.kestrel.errors import RunnerProtocolContractError, checked
 from wireproof_reference.kestrel.parsed import MessageCursor
 from wireproof_reference.kestrel.results import RUN_OUTPUT
-from wireproof_reference.kestrel.shapes import (
+from wireproof_reference.kestrel.text import collation_key
+from wireproof_reference.kestrel.values import NAME
+from wireproof_reference.shapes import (
     FLAG,
-    NAME,
     NULL,
     TEXT,
     JsonObject,
-    Leaf,
     ListOf,
     OneOf,
     Record,
     Rule,
     Shape,
+    ShapeError,
     Tagged,
 )
-from wireproof_reference.kestrel.text import collation_key
 
-_INSTANT = Leaf("a real instant spelt YYYY-MM-DDTHH:MM:SS.mmmZ", is_instant)
-_POSITION = Record({"completedAt": _INSTANT, "turnId": NAME})
+_POSITION = Record({"completedAt": INSTANT, "turnId": NAME})
 _CURSOR = re.compile(r"v1:([^:]*):([^:]*)")
 _BROKEN_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})")
 
 
 def encode_conversation_message_cursor(position: Mapping[str, object]) -> str:
     """The cursor for a `completedAt` and a `turnId`, such as those of a message."""
-    checked = _POSITION(position)
+    parts = checked(_POSITION, position)
     try:
-        time, turn = (quote(checked[name], safe="!*'()") for name in _POSITION.fields)
+        time, turn = (quote(parts[name], safe="!*'()") for name in _POSITION.fields)
     except UnicodeError:
         raise RunnerProtocolContractError("holds a lone surrogate", "/turnId") from None
     return f"v1:{time}:{turn}"
 
 
-def parse_conversation_message_cursor(cursor: object) -> MessageCursor:
+def _position_in(cursor: object) -> Any:
     match = _CURSOR.fullmatch(TEXT(cursor))
     if not match or _BROKEN_ESCAPE.search(match.string):
-        raise RunnerProtocolContractError("must be v1:<completedAt>:<turnId>, percent-encoded")
+        raise ShapeError("must be v1:<completedAt>:<turnId>, percent-encoded")
     try:
         time, turn = (unquote(part, errors="strict") for part in match.groups())
     except UnicodeError:
-        raise RunnerProtocolContractError("holds escapes that are not UTF-8") from None
-    position: MessageCursor = _POSITION({"completedAt": time, "turnId": turn})
+        raise ShapeError("holds escapes that are not UTF-8") from None
+    return _POSITION({"completedAt": time, "turnId": turn})
+
+
+def parse_conversation_message_cursor(cursor: object) -> MessageCursor:
+    position: MessageCursor = checked(_position_in, cursor)
     return position
 
 
 def cursor_text(value: Any) -> Any:
-    parse_conversation_message_cursor(value)
+    _position_in(value)
     return value
 
 

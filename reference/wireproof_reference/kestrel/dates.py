@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from wireproof_reference.shapes import Leaf
+
 _CLOCK = r"T(?:[01]\d|2[0-3]):\d\d:\d\d"
 _INSTANT = re.compile(rf"(\d{{4}}|[+-]\d{{6}})(-\d\d-\d\d{_CLOCK}\.\d{{3}}Z)", re.ASCII)
 _DATE = re.compile(rf"(\d{{4}})(-\d\d-\d\d(?:{_CLOCK}(?:\.\d+)?(?:Z|[+-]\d\d:[0-5]\d))?)", re.ASCII)
@@ -39,3 +41,20 @@ def parse_date(value: object) -> int | None:
     """`Date.parse` for the forms that mean the same in every engine and time zone, else None."""
     match = _DATE.fullmatch(value) if isinstance(value, str) else None
     return _milliseconds(*match.groups()) if match else None
+
+
+def as_instant(date: str) -> str:
+    """A date that `parse_date` reads, as `Date.prototype.toISOString` writes it."""
+    time = parse_date(date)
+    assert time is not None
+    cycles, rest = divmod(time, _CYCLE)
+    moment = _EPOCH + rest * _MILLISECOND
+    year = moment.year + cycles * _CYCLE_YEARS
+    year_text = f"{year:04}" if 0 <= year <= 9999 else f"{year:+07}"
+    return f"{year_text}{moment:-%m-%dT%H:%M:%S}.{rest % 1000:03}Z"
+
+
+INSTANT = Leaf("a real instant spelt YYYY-MM-DDTHH:MM:SS.mmmZ", is_instant)
+DATE = Leaf(
+    "a date, or a date and time with Z or an offset", lambda value: parse_date(value) is not None
+)

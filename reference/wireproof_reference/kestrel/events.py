@@ -1,28 +1,59 @@
-"""Events: the envelope, and each payload that the published contract spells out."""
+"""Events: the envelope, and the table from each of the 49 types to its payload."""
 
+from wireproof_reference.kestrel import (
+    checkpoints,
+    jobs,
+    operators,
+    profiles,
+    sessions,
+    user_terminals,
+    workspace,
+)
 from wireproof_reference.kestrel.conversations import MESSAGE_PAGE
-from wireproof_reference.kestrel.names import REASONING_EVENTS, RUNNER_EVENT_TYPES, TOOL_EVENTS
+from wireproof_reference.kestrel.errors import checked
+from wireproof_reference.kestrel.names import REASONING_EVENTS, TOOL_EVENTS
 from wireproof_reference.kestrel.parsed import RunnerEvent
 from wireproof_reference.kestrel.results import RUN_ERROR, TERMINAL_PAYLOADS
-from wireproof_reference.kestrel.shapes import (
-    AMOUNT,
-    COUNT,
+from wireproof_reference.kestrel.turns import MODES
+from wireproof_reference.kestrel.values import AMOUNT, COUNT, NAME, trimmed_or_null, whole_number
+from wireproof_reference.shapes import (
     FLAG,
-    NAME,
     OBJECT,
     TEXT,
     ListOf,
     OneOf,
     Record,
     Rule,
+    Shape,
     Tagged,
-    trimmed_or_null,
-    whole_number,
 )
-from wireproof_reference.kestrel.turns import MODES
 
 _UPDATE = Record(
     {"version": OneOf("v1"), "runId sessionId ts stepAgent?": NAME, "seq stepIndex?": COUNT}
+)
+_PROGRESS_CODE = OneOf(
+    "RUN_STARTED",
+    "RUN_RESUMED",
+    "RUN_TERMINAL",
+    "RUN_COMPLETED",
+    "RUN_FAILED",
+    "RUN_STILL_ACTIVE",
+    "RESUMED_FROM_WAIT",
+    "WAITING_FOR_EVENT",
+    "STEP_SELECTED",
+    "STEP_STARTED",
+    "STEP_COMMITTED",
+    "MODEL_CALL_STARTED",
+    "MODEL_CALL_DONE",
+    "MODEL_CALL_FAILED",
+    "MODEL_ATTEMPT_STARTED",
+    "MODEL_ATTEMPT_RETRYING",
+    "TOOL_CALL_STARTED",
+    "TOOL_CALL_DONE",
+    "TOOL_CALL_FAILED",
+    "EVALUATION_CHECKING",
+    "EVALUATION_REVISING",
+    "EVALUATION_REVIEW_REQUIRED",
 )
 _PROGRESS = _UPDATE.plus(
     {
@@ -30,15 +61,7 @@ _PROGRESS = _UPDATE.plus(
         "persist": FLAG,
         "kind": OneOf("stage", "tool", "waiting", "heartbeat"),
         "phase": OneOf("engine", "agent", "route", "chat", "thinker", "resolver", "acter"),
-        "code": OneOf(
-            *("RUN_STARTED", "RUN_RESUMED", "RUN_TERMINAL", "RUN_COMPLETED", "RUN_FAILED"),
-            *("RUN_STILL_ACTIVE", "RESUMED_FROM_WAIT", "WAITING_FOR_EVENT"),
-            *("STEP_SELECTED", "STEP_STARTED", "STEP_COMMITTED"),
-            *("MODEL_CALL_STARTED", "MODEL_CALL_DONE", "MODEL_CALL_FAILED"),
-            *("MODEL_ATTEMPT_STARTED", "MODEL_ATTEMPT_RETRYING"),
-            *("TOOL_CALL_STARTED", "TOOL_CALL_DONE", "TOOL_CALL_FAILED"),
-            *("EVALUATION_CHECKING", "EVALUATION_REVISING", "EVALUATION_REVIEW_REQUIRED"),
-        ),
+        "code": _PROGRESS_CODE,
     }
 )
 _REASONING = _UPDATE.plus(
@@ -78,7 +101,7 @@ _UPDATES = {
     **{name: _REASONING.plus({"event": _last_word(name)}) for name in REASONING_EVENTS},
     **{name: _TOOL.plus({"phase": _last_word(name)}) for name in TOOL_EVENTS},
 }
-_PAYLOADS = {
+_PAYLOADS: dict[str, Shape] = {
     "run.started": Record(
         {
             "sessionId eventType runId? followUpId? sourceMessageId? stepAgent?": NAME,
@@ -91,13 +114,6 @@ _PAYLOADS = {
     "run.completed": TERMINAL_PAYLOADS["run.completed"],
     "run.failed": TERMINAL_PAYLOADS["run.failed"].plus({"error": RUN_ERROR}),
     "run.cancelled": TERMINAL_PAYLOADS["run.cancelled"].plus({"sessionId runId?": NAME}),
-    "operator.controlled": TERMINAL_PAYLOADS["operator.controlled"].plus(
-        {
-            "threadId sessionId? runId?": NAME,
-            "disposition?": OneOf("accepted", "completed"),
-            "inbox? view?": OBJECT,
-        }
-    ),
     "runner.error": RUN_ERROR,
     "runner.pong": Record({"nonce?": TEXT, "sessionId?": NAME}),
     "task.updated": Record(
@@ -119,17 +135,27 @@ _PAYLOADS = {
     ),
     "conversation.messages": MESSAGE_PAGE,
     "mission_control.project": Record({"projectId": NAME, "project": OBJECT}),
+    **checkpoints.EVENTS,
+    **jobs.EVENTS,
+    **operators.EVENTS,
+    **profiles.EVENTS,
+    **sessions.EVENTS,
+    **user_terminals.EVENTS,
+    **workspace.EVENTS,
 }
 
 ENVELOPE = Record({"id ts runId? sessionId? threadId? commandId?": NAME, "payload": OBJECT})
 EVENT = Tagged(
     "type",
-    {name: ENVELOPE.plus({"payload": _PAYLOADS.get(name, OBJECT)}) for name in RUNNER_EVENT_TYPES},
+    {name: ENVELOPE.plus({"payload": payload}) for name, payload in _PAYLOADS.items()},
     "the name of an event",
 )
 
 
 def parse_runner_event_v2(value: object) -> RunnerEvent:
-    """The event with its assistant text trimmed. An unknown name is refused."""
-    event: RunnerEvent = EVENT(value)
+    """The event with its assistant text trimmed, and less a session's blank `updatedAt`.
+
+    An unknown name is refused.
+    """
+    event: RunnerEvent = checked(EVENT, value)
     return event

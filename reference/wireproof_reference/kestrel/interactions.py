@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from wireproof_reference.kestrel.errors import KestrelError
+from wireproof_reference.kestrel.errors import KestrelError, checked
 from wireproof_reference.kestrel.parsed import InvalidReview, OrdinaryInteraction, StructuredReview
-from wireproof_reference.kestrel.shapes import (
+from wireproof_reference.kestrel.values import NAME, NUMBER, TRIMMED
+from wireproof_reference.shapes import (
     FLAG,
-    NAME,
-    NUMBER,
     OBJECT,
     TEXT,
     JsonObject,
@@ -16,7 +15,7 @@ from wireproof_reference.kestrel.shapes import (
     OneOf,
     Record,
     Rule,
-    trimmed,
+    ShapeError,
 )
 
 EVALUATION_REVIEW = "evaluation_review"
@@ -38,7 +37,13 @@ _DISCLOSURE = Record(
         "assertions": ListOf(_ASSERTION),
     }
 ).closed()
-_OPTION = OneOf("evaluation.accept_once", "evaluation.revise", "terminal.fail")
+_OPTION_LABELS = {
+    "evaluation.accept_once": "Accept once",
+    "evaluation.revise": "Revise result",
+    "terminal.fail": "Fail run",
+}
+_RETIRED_OPTION_LABELS = {"retry.primary": "Try again", "terminal.fail": "End this run"}
+_OPTION = OneOf(*_OPTION_LABELS)
 _REVIEW_METADATA = Record(
     {
         "reason": TEXT,
@@ -68,7 +73,7 @@ _REVIEW = Record(
         "version": OneOf("v1"),
         "kind": OneOf("user_input"),
         "eventType": OneOf("user.reply"),
-        "requestId prompt": trimmed,
+        "requestId prompt": TRIMMED,
         "metadata": _REVIEW_METADATA,
         "inputSchema": _INPUT_SCHEMA,
     },
@@ -107,8 +112,9 @@ def parse_runner_structured_review_interaction_v1(
         return {"kind": "ordinary"}
     try:
         review = _REVIEW(value)
-    except KestrelError as error:
-        return {"kind": "invalid_review", "reason": reason, "error": str(error)}
+    except ShapeError as fault:
+        error = f"{fault.pointer} {fault.cause}"
+        return {"kind": "invalid_review", "reason": reason, "error": error}
     return {
         "kind": "structured_review",
         "reason": reason,
@@ -118,6 +124,37 @@ def parse_runner_structured_review_interaction_v1(
         "allowedOptionIds": review["metadata"]["allowedOptionIds"],
         "evaluationTechnicalDisclosure": review["metadata"]["evaluationTechnicalDisclosure"],
     }
+
+
+_REVIEW_PARTS = _REVIEW_METADATA.rebuilt().plus(
+    {"reason": OneOf(EVALUATION_REVIEW), "requestId prompt": NAME}
+)
+
+
+def create_runner_structured_review_interaction_v1(parts: object) -> JsonObject:
+    """The interaction that asks for a review. `parts` holds `requestId`, `prompt` and the three
+    members of its metadata. Nothing is trimmed."""
+    given = checked(_REVIEW_PARTS, parts, code=None)
+    return {
+        "version": "v1",
+        "requestId": given["requestId"],
+        "kind": "user_input",
+        "eventType": "user.reply",
+        "prompt": given["prompt"],
+        "inputSchema": {
+            "type": "object",
+            "additionalProperties": False,
+            "required": [_CHOICE],
+            "properties": {_CHOICE: {"type": "string", "enum": list(given["allowedOptionIds"])}},
+        },
+        "metadata": {name: given[name] for name in _REVIEW_METADATA.fields},
+    }
+
+
+def runner_structured_review_option_label(reason: str, option_id: str) -> str:
+    """The words on the button for an option."""
+    labels = _RETIRED_OPTION_LABELS if reason == _RETIRED_REVIEW else _OPTION_LABELS
+    return labels[checked(OneOf(*labels), option_id, code=None)]
 
 
 _APPROVAL = Record(
@@ -154,10 +191,7 @@ def parse_runner_interaction_request_v1(
     value: object, expected_event_type: str | None = None
 ) -> JsonObject:
     """The interaction, unchanged."""
-    try:
-        interaction: JsonObject = INTERACTION(value)
-    except KestrelError as error:
-        raise KestrelError(error.cause, error.pointer) from None
+    interaction: JsonObject = checked(INTERACTION, value, code=None)
     if expected_event_type not in (None, interaction["eventType"]):
         raise KestrelError("must be the expected event type", "/eventType")
     return interaction

@@ -56,7 +56,7 @@ RUNNER_RUN_STREAM_EVENT_TYPES = (
 )
 
 # These commands share one response, whose `payload.operation` says which was answered.
-_CHECKPOINT_OPERATIONS = {
+CHECKPOINT_OPERATIONS = {
     command: command.removeprefix("workspace.").removeprefix("checkpoint.")
     for command in (
         *_under("workspace.checkpoint", "capture list inspect diff restore cleanup"),
@@ -96,7 +96,7 @@ _RESPONSES: dict[str, tuple[str, ...]] = {
     "mission_control.action.execute": ("mission_control.project",),
     "project.snapshot.get": ("project.snapshot",),
     "project.action": ("project.snapshot",),
-    **dict.fromkeys(_CHECKPOINT_OPERATIONS, ("workspace.checkpoint",)),
+    **dict.fromkeys(CHECKPOINT_OPERATIONS, ("workspace.checkpoint",)),
     **{command: (command,) for command in _ANSWERED_BY_OWN_NAME},
     **{
         command: (stem,)
@@ -113,6 +113,11 @@ _TERMINAL = frozenset({"runner.error"}).union(*_RESPONSES.values())
 
 RUNNER_COMMAND_TYPES = frozenset(_RESPONSES)
 RUNNER_EVENT_TYPES = _TERMINAL.union(*_STREAMED.values())
+
+
+def operations_of(event_type: str) -> list[str]:
+    """What the event's `operation` may be: the last word of each command that it answers."""
+    return _ANSWERED_BY_STEM[event_type].split()
 
 
 def is_runner_command_type(name: object) -> bool:
@@ -132,11 +137,20 @@ def is_runner_terminal_response_event(name: str) -> bool:
     return name in _TERMINAL
 
 
+def is_runner_run_stream_event(event: Mapping[str, Any]) -> bool:
+    return event.get("type") in RUNNER_RUN_STREAM_EVENT_TYPES
+
+
+def is_runner_run_terminal_event(event: Mapping[str, Any]) -> bool:
+    """Whether the event is one of a run's three endings, which runner.error is not."""
+    return event.get("type") in RUN_ENDINGS
+
+
 def is_runner_expected_response_event(command_type: str, event: Mapping[str, Any]) -> bool:
     """Whether the event is an answer to that command. An error answers any."""
     if event["type"] not in _RESPONSES.get(command_type, ()):
         return bool(event["type"] == "runner.error")
-    operation = _CHECKPOINT_OPERATIONS.get(command_type)
+    operation = CHECKPOINT_OPERATIONS.get(command_type)
     return operation is None or event.get("payload", {}).get("operation") == operation
 
 

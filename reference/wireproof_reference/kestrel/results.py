@@ -1,14 +1,14 @@
 """What a run gives back: the bare result, and the stricter one of a terminal event."""
 
+from wireproof_reference.kestrel.errors import checked
 from wireproof_reference.kestrel.interactions import EVALUATION_REVIEW, INTERACTION, reason_of
 from wireproof_reference.kestrel.names import RUN_ENDINGS
 from wireproof_reference.kestrel.parsed import RunnerResult
-from wireproof_reference.kestrel.shapes import (
-    AMOUNT,
+from wireproof_reference.kestrel.text import trim
+from wireproof_reference.kestrel.values import AMOUNT, COUNT, NAME, trimmed_or_null
+from wireproof_reference.shapes import (
     ANY,
-    COUNT,
     FLAG,
-    NAME,
     OBJECT,
     TEXT,
     JsonObject,
@@ -16,9 +16,7 @@ from wireproof_reference.kestrel.shapes import (
     OneOf,
     Record,
     Rule,
-    trimmed_or_null,
 )
-from wireproof_reference.kestrel.text import trim
 
 RUN_ERROR = Record({"code": NAME, "message": TEXT, "details?": OBJECT})
 
@@ -88,7 +86,7 @@ def _says_its_prompt(result: JsonObject) -> bool:
 
 
 RESULT = Record({"output": ANY, "assistantText": trimmed_or_null})
-_RUN_RESULT = RESULT.plus(
+RUN_RESULT = RESULT.plus(
     {"output": RUN_OUTPUT},
     Rule(
         "/assistantText",
@@ -108,18 +106,18 @@ _RUN_RESULT = RESULT.plus(
 )
 
 TERMINAL_PAYLOADS = {
-    **dict.fromkeys(RUN_ENDINGS, Record({"result": _RUN_RESULT})),
-    "operator.controlled": Record({"result?": _RUN_RESULT}),
+    **dict.fromkeys(RUN_ENDINGS, Record({"result": RUN_RESULT})),
+    "operator.controlled": Record({"result?": RUN_RESULT}),
 }
 
 
 def parse_runner_result_v2(value: object) -> RunnerResult:
     """The result with its text trimmed. Its `output` may be any JSON."""
-    result: RunnerResult = RESULT(value)
+    result: RunnerResult = checked(RESULT, value)
     return result
 
 
 def parse_runner_terminal_payload_v2(event_type: str, payload: object) -> JsonObject:
     """Check the result that an event of this type carries. Other payloads need only be objects."""
-    parsed: JsonObject = TERMINAL_PAYLOADS.get(event_type, OBJECT)(payload)
+    parsed: JsonObject = checked(TERMINAL_PAYLOADS.get(event_type, OBJECT), payload)
     return parsed

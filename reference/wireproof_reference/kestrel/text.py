@@ -18,9 +18,19 @@ def trim(text: str) -> str:
     return text.strip(_WHITESPACE)
 
 
+def trim_end(text: str) -> str:
+    """`String.prototype.trimEnd`."""
+    return text.rstrip(_WHITESPACE)
+
+
 def utf16_key(text: str) -> bytes:
     """Sorts as JavaScript's `<` does: by UTF-16 code unit."""
     return text.encode("utf-16-be", "surrogatepass")
+
+
+def utf16_length(text: str) -> int:
+    """What JavaScript calls the `length` of a string."""
+    return len(utf16_key(text)) // 2
 
 
 def collation_key(text: str) -> tuple[list[tuple[int, str]], list[str], list[bool]]:

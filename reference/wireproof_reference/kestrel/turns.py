@@ -1,10 +1,12 @@
-"""A turn: what a client hands to a run, with the profile that is to run it."""
+"""A turn: what a client hands to a run."""
 
+from wireproof_reference.kestrel.attachments import ATTACHMENTS
 from wireproof_reference.kestrel.names import Execution
-from wireproof_reference.kestrel.shapes import (
+from wireproof_reference.kestrel.profiles import ACT_SUBMODE, INTERACTION_MODE
+from wireproof_reference.kestrel.values import NAME
+from wireproof_reference.shapes import (
     ABSENT,
     FLAG,
-    NAME,
     OBJECT,
     TEXT,
     ListOf,
@@ -14,15 +16,11 @@ from wireproof_reference.kestrel.shapes import (
     Tagged,
 )
 
-MODES = {
-    "interactionMode?": OneOf("chat", "plan", "build"),
-    "actSubmode?": OneOf("strict", "safe", "full_auto"),
-}
+MODES = {"interactionMode?": INTERACTION_MODE, "actSubmode?": ACT_SUBMODE}
 MISSION_LINK = Record({"projectId itemId attemptId commandId runId": NAME}).closed()
-PROFILE = Record({"id label agent sessionPrefix": NAME})
 
 _ENTRY = Record({"text": TEXT, "timestamp": NAME})
-_HISTORY_ENTRY = Tagged(
+HISTORY_ENTRY = Tagged(
     "role",
     {
         "user": _ENTRY.plus({"data?": ABSENT}),
@@ -34,6 +32,10 @@ _HISTORY_ENTRY = Tagged(
         ),
     },
 )
+_AUTO_COMPACTION = Record(
+    {"enabled? suppressOnce?": FLAG, "state?": OneOf("idle", "armed", "applied", "suppressed")}
+)
+_SKILL = Record({"installationId name description commitSha contentDigest skillFile": NAME})
 _TURN = Record(
     {
         "sessionId eventType runId? stepAgent? resumeRequestId? recoveryOptionId?": NAME,
@@ -44,7 +46,9 @@ _TURN = Record(
         "mcpContext? mcpAuthorization? clientCapabilities? executionPolicy?": OBJECT,
         "projectContext? workspace?": OBJECT,
         "missionControl?": MISSION_LINK,
-        "history?": ListOf(_HISTORY_ENTRY),
+        "history?": ListOf(HISTORY_ENTRY),
+        "autoCompaction?": _AUTO_COMPACTION,
+        "workspaceSkills?": ListOf(_SKILL),
     },
     (
         Rule(
@@ -59,7 +63,10 @@ _TURN = Record(
         ),
     ),
 )
-TURNS = {Execution.V3: _TURN, Execution.V4: _TURN.plus({"noninteractive?": FLAG})}
+TURNS = {
+    Execution.V3: _TURN.plus({"attachments?": ATTACHMENTS[Execution.V3]}),
+    Execution.V4: _TURN.plus({"noninteractive?": FLAG, "attachments?": ATTACHMENTS[Execution.V4]}),
+}
 
 # The runner routes a submitted message itself, so the client may not say where it goes.
 ROUTED_BY_THE_RUNNER = {

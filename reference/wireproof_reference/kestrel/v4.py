@@ -11,3 +11,4 @@ _V4 = kestrel.Execution.V4
 EXECUTION_PROTOCOL_VERSION = _V4.contract
 parse_runner_health_v1 = partial(kestrel.parse_runner_health_v1, execution=_V4)
 parse_runner_command_v2 = partial(kestrel.parse_runner_command_v2, execution=_V4)
+create_runner_health_v1 = partial(kestrel.create_runner_health_v1, execution=_V4)

@@ -1,6 +1,7 @@
 """What `wireproof validate` judges: logs of events and commands, and a health response."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,12 +13,12 @@ from wireproof.engine.tally import Tally
 from wireproof.suites.kestrel.oracle import execution_of
 from wireproof.suites.kestrel.runs import Runs
 from wireproof_reference import kestrel
+from wireproof_reference.kestrel.errors import checked
 from wireproof_reference.kestrel.events import ENVELOPE
 from wireproof_reference.kestrel.names import ACTIVITY, RUN_ENDINGS
 from wireproof_reference.kestrel.streams import has_unknown_name
 
-# A type that is in neither table has a payload that the contract does not spell out.
-_COMMAND_RULES = {
+_NAMED_COMMAND_RULES = {
     **dict.fromkeys(["runner.ping", "run.cancel", "run.start"], "command.run"),
     "conversation.message.submit": "conversation.submit",
     "conversation.messages.list": "conversation.list",
@@ -28,20 +29,54 @@ _COMMAND_RULES = {
     **dict.fromkeys(["project.snapshot.get", "task.graph.update"], "project.state"),
     "workspace.validation.run": "command.validation-run",
 }
-_EVENT_RULES = {
+_NAMED_EVENT_RULES = {
     **dict.fromkeys(["run.started", *RUN_ENDINGS, "operator.controlled"], "event.lifecycle"),
     **dict.fromkeys(["runner.error", "runner.pong", "task.updated"], "event.lifecycle"),
     **dict.fromkeys(ACTIVITY, "event.activity"),
     **dict.fromkeys(["conversation.message.routed", "conversation.messages"], "conversation.page"),
     "mission_control.project": "mission.payloads",
 }
+# For every other type, the first stem that its name starts with.
+_RULES_BY_STEM = {
+    "profile.": "profile.payloads",
+    "execution-profile.": "profile.payloads",
+    "mcp.": "mcp.payloads",
+    "job.run": "job.input",
+    "job.": "job.events",
+    "session.": "session.payloads",
+    "operator.": "operator.views",
+    "task.graph": "project.views",
+    "project.": "project.views",
+    "workspace.changes": "workspace.changes",
+    "workspace.feedback": "workspace.feedback",
+    "workspace.review": "workspace.review",
+    "workspace.validation": "workspace.validation",
+    "workspace.git": "workspace.git",
+    "workspace.": "workspace.checkpoints",
+    "user.terminal": "user-terminal.payloads",
+}
 # Some parts of a payload have a rule of their own. The first that fits is cited.
 _INNER_RULES = {
     "/payload/result/output/waitFor": "terminal.wait-for",
     "/payload/result/output": "terminal.output",
     "/payload/terminalOutcomes/": "conversation.outcomes",
+    "/payload/turn/attachments": "command.attachments",
+    "/payload/input/turn/attachments": "command.attachments",
+    "/payload/attachments": "command.attachments",
     "/payload/turn/": "command.turn",
 }
+
+
+def _rules_of(types: Iterable[str], named: dict[str, str]) -> dict[str, str]:
+    def by_stem(name: str) -> str:
+        return next(rule for stem, rule in _RULES_BY_STEM.items() if name.startswith(stem))
+
+    return {name: named.get(name) or by_stem(name) for name in types}
+
+
+_COMMAND_RULES = _rules_of(kestrel.RUNNER_COMMAND_TYPES, _NAMED_COMMAND_RULES)
+_EVENT_RULES = _rules_of(kestrel.RUNNER_EVENT_TYPES, _NAMED_EVENT_RULES)
+_check_envelope = partial(checked, ENVELOPE)
 
 
 def _finding(error: kestrel.KestrelError, record: Json, place: str) -> Finding:
@@ -91,6 +126,19 @@ class _Log:
             self._tally.held(f"kestrel.{rules[record['type']]}")
         return True
 
+    def _judge_action(self, command: Json, place: str) -> None:
+        """The command itself is valid, so an action that the runner will refuse only warns."""
+        rule = "kestrel.mission.actions"
+        try:
+            kestrel.parse_mission_control_action(command["payload"]["action"])
+        except kestrel.KestrelError as error:
+            error.pointer = f"/payload/action{error.pointer}"
+            finding = _finding(error, command, place)
+            finding = replace(finding, message=f"the runner would refuse this action: {error}")
+            self._tally.broke(rule, finding, gist(str(error)), warn=True)
+        else:
+            self._tally.held(rule)
+
     def unreadable(self, error: JsonError, place: str) -> None:
         rule = f"kestrel.{'command' if self._has_commands else 'event'}.envelope"
         self._tally.broke(rule, Finding(str(error), place=place), "not JSON")
@@ -100,8 +148,10 @@ class _Log:
             self._has_commands = True
             if self._parses(self._parse_command, "command.envelope", _COMMAND_RULES, record, place):
                 self.runs.sent(record)
+                if record["type"] == "mission_control.action.execute":
+                    self._judge_action(record, place)
         elif has_unknown_name(record):
-            if not self._parses(ENVELOPE, "event.envelope", {}, record, place):
+            if not self._parses(_check_envelope, "event.envelope", {}, record, place):
                 return
             message = f"unknown event {show(record['type'], 80)}: the owner's parser refuses it"
             finding = Finding(message, place=place, pointer="/type")

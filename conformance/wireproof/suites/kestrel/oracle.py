@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from wireproof.core.cases import Case, Refusal, Value, case_from_json, case_to_json
+from wireproof.core.cases import Case, Outcome, Refusal, Value, case_from_json, case_to_json
 from wireproof.core.files import read_json_lines
 from wireproof.core.jsonvalue import Json, dump_json
+from wireproof.drivers.hosts.host import Host, Refused
 from wireproof.engine.suite import Context, Suite
 from wireproof_reference.kestrel import Execution
 from wireproof_reference.kestrel.streams import has_unknown_name
@@ -29,6 +31,10 @@ class Oracle:
         self._v4 = execution is Execution.V4
         self.suite = replace(suite, reference=f"{suite.reference}.v4") if self._v4 else suite
 
+    @cached_property
+    def _reference(self) -> Host:
+        return self.suite.reference_host()
+
     def _translated(self, value: Json) -> Json:
         """Each contract treats the other as it is treated, so v4's data is v3's with the two
         names swapped."""
@@ -48,9 +54,13 @@ class Oracle:
 
     def case(self, op: str, *args: Json, about: str = "") -> Case:
         """Expects the reference's answer. A refusal's code is left to the rule about codes."""
-        outcome = self.suite.expected(op, list(args))
-        if isinstance(outcome, Refusal):
-            outcome = Refusal(message=outcome.message)
+        # The reference changes no argument and returns plain JSON, so it is called directly,
+        # which spares each case two trips through JSON text.
+        outcome: Outcome
+        try:
+            outcome = Value(self._reference.ops[op](*args))
+        except Refused as refusal:
+            outcome = Refusal(message=str(refusal))
         unknown = op == "kestrel.parseRunnerEventV2" and has_unknown_name(args[0])
         tolerated = (Value(args[0]), Value(None)) if unknown else ()
         return Case(op, list(args), (outcome,), tolerated=tolerated, about=about)

@@ -1,7 +1,7 @@
 """The generated checks. Each draws only from ground that the contract covers."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from random import Random
 from typing import Any
@@ -47,6 +47,12 @@ class _Cases:
     def __init__(self, oracle: Oracle) -> None:
         self._oracle, self._case = oracle, oracle.case
         self.samples = members.samples(oracle)
+        # The envelopes are left out, since a change of type leads to payloads of other rules.
+        self._payload_samples = [
+            sample
+            for sample in self.samples
+            if sample.op in (_COMMAND, _EVENT) and sample.vary[1:] and not sample.brief
+        ]
 
     def trimmed(self, text: str) -> Iterator[Case]:
         yield self._case(_RESULT, {"output": 0, "assistantText": text})
@@ -78,20 +84,11 @@ class _Cases:
     def read(self, picks: list[int]) -> Iterator[Case]:
         yield self._case(_READ, wire.start(), _stream(_RUN_EVENTS, picks))
 
-    @cached_property
-    def _changes(self) -> list[tuple[members.Sample, list[members.Change]]]:
-        # The envelopes are left out, since a change of type leads to payloads of other rules.
-        return [
-            (sample, list(sample.changes()))
-            for sample in self.samples
-            if sample.op in (_COMMAND, _EVENT) and sample.vary[1:] and not sample.brief
-        ]
-
     def mixed(self, seed: int) -> Iterator[Case]:
         """Pile up changes on a sample. One that makes it invalid is tried, then taken back."""
         chance = Random(seed)
-        sample, changes = chance.choice(self._changes)
-        args = sample.args
+        sample = chance.choice(self._payload_samples)
+        args, changes = sample.args, list(sample.changes())
         changed: list[members.Route] = []
         for change in chance.choices(changes, k=_MIXES_PER_EXAMPLE):
             if all(route[: len(change.route)] != change.route[: len(route)] for route in changed):

@@ -1,6 +1,6 @@
 """Every name, and every pairing of a command with an event. routes.jsonl gives the answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 from wireproof.core.cases import Case, Refusal, Value
@@ -25,6 +25,11 @@ class _Routes:
 
     def membership(self, members: set[str], op: str) -> Iterator[Case]:
         return (Case(op, [name], (Value(name in members),), about=name) for name in self.names)
+
+    def event_membership(self, members: Collection[str], op: str) -> Iterator[Case]:
+        """Only the event's `type` is looked at."""
+        for name in [*self.events, "run.waiting", "RUN.COMPLETED"]:
+            yield Case(op, [{"type": name}], (Value(name in members),), about=name)
 
     def _pairing(self, op: str, command: str, name: str, streams: bool) -> Case:
         route = self.commands[command]
@@ -91,6 +96,16 @@ def sweeps(oracle: Oracle) -> Iterator[Sweep]:
             "routing.terminal",
             "isRunnerTerminalResponseEvent",
             partial(routes.membership, routes.terminal),
+        ),
+        "routing/every-event-of-a-run-stream-is-known": (
+            "routing.run-events",
+            "isRunnerRunStreamEvent",
+            partial(routes.event_membership, routes.commands["run.start"]["streams"]),
+        ),
+        "routing/three-events-end-a-run": (
+            "routing.run-events",
+            "isRunnerRunTerminalEvent",
+            partial(routes.event_membership, routes.commands["run.start"]["responses"]),
         ),
         "routing/every-command-has-its-responses": (
             "routing.responses",
