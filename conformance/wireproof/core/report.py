@@ -47,16 +47,25 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """How the checks were narrowed. `shard` is (index from 1, count)."""
+    """How the checks were narrowed. `shard` is (index from 1, count).
+
+    `narrowed` names each other option that made the run ask less than a whole run does.
+    """
 
     only: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
     ops: tuple[str, ...] = ()
+    narrowed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Report:
-    """`problems` kept the run from being whole; `notes` are facts that a reader should know."""
+    """`problems` kept the run from being whole; `notes` are facts that a reader should know.
+
+    `terms` holds the settings that the target was held to, by their names in wireproof.toml; it is
+    None in a report of the first release. `config_from` names the commit or file that gave the
+    gate its configuration, if that was not the judged commit.
+    """
 
     command: str
     targets: tuple[Target, ...]
@@ -73,6 +82,8 @@ class Report:
     version: str = ""
     started_at: str = ""
     seconds: float = 0.0
+    terms: Mapping[str, Json] | None = None
+    config_from: str = ""
 
     @property
     def target(self) -> Target:

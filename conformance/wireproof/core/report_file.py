@@ -59,7 +59,12 @@ def report_to_json(report: Report) -> dict[str, Json]:
         "requirements": [_filled(report.requirements[key]) for key in sorted(report.requirements)],
         "results": [result_to_json(result) for result in report.results],
     }
-    return document if report.parity is None else document | {"parity": report.parity}
+    optional = {
+        "parity": report.parity,
+        "terms": report.terms,
+        "configFrom": report.config_from or None,
+    }
+    return document | {name: value for name, value in optional.items() if value is not None}
 
 
 def report_text(report: Report) -> str:
@@ -110,7 +115,7 @@ def _selection_from(table: Table) -> Selection:
             shard = (index, count)
         case _:
             raise table.error("'shard' must be [index, count]")
-    return Selection(table.texts("only"), shard, table.texts("ops"))
+    return Selection(table.texts("only"), shard, table.texts("ops"), table.texts("narrowed"))
 
 
 def _parity_entry_from(table: Table) -> Json:
@@ -148,6 +153,8 @@ def report_from_json(document: Json, place: str) -> Report:
         version=table.text("wireproof"),
         started_at=table.text("startedAt"),
         seconds=table.seconds("seconds", 0.0) if table.members.get("seconds") else 0.0,
+        terms=table.table("terms").members if "terms" in table else None,
+        config_from=table.text("configFrom"),
     )
     if (stated := table.text("verdict")) != report.verdict:
         raise table.error(f"the verdict {stated!r} does not follow from the results")
