@@ -1,23 +1,34 @@
-"""Draws and shrinks examples with Hypothesis, so that one seed always gives the same ones."""
+"""Draws and shrinks examples with Hypothesis, so that one seed always gives the same ones.
 
+Left alone, Hypothesis mixes in literals from whichever local modules are loaded, which would tie
+the examples to imports, and it writes a cache into the working directory. It has no public switch
+for the first, nor a way to undo its switch for the second, so three of its private names are
+replaced while it runs. If a release of Hypothesis lacks one, the run stops and says so.
+"""
+
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 from unittest.mock import patch
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity, configuration
+from hypothesis import HealthCheck, Phase, Verbosity, configuration, strategies
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 from hypothesis.strategies import SearchStrategy
+
+from wireproof.core.errors import WireproofError
 
 Example = TypeVar("Example")
 
 # Shrinking tends to settle within a few hundred tries; a count, unlike a clock, is repeatable.
 _SHRINK_TRIES = 1500
+_TESTED_VERSION = "6.177.3"
 
 
 class _Found(Exception):
@@ -30,15 +41,22 @@ class _OutOfTries(BaseException):
 
 @contextmanager
 def _isolated() -> Iterator[None]:
-    """Hypothesis mixes in literals from whichever local modules are loaded, and writes a cache to
-    the working directory. The first would tie examples to imports, the second litter the tree."""
-    with (
-        tempfile.TemporaryDirectory(prefix="wireproof-") as home,
-        patch.object(configuration, "__hypothesis_home_directory", Path(home), create=True),
-        patch.object(providers, "_get_local_constants", Constants, create=True),
-        patch.object(providers, "CONSTANTS_CACHE", {}, create=True),
-        warnings.catch_warnings(action="ignore"),
-    ):
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="wireproof-"))
+        replacements = [
+            (configuration, "__hypothesis_home_directory", Path(home)),
+            (providers, "_get_local_constants", Constants),
+            (providers, "CONSTANTS_CACHE", {}),
+        ]
+        for module, name, replacement in replacements:
+            if not hasattr(module, name):
+                raise WireproofError(
+                    f"Hypothesis {hypothesis.__version__} has no {module.__name__}.{name}, so a"
+                    " seed would not repeat its examples. Upgrade Wireproof, or install"
+                    f" hypothesis=={_TESTED_VERSION}"
+                )
+            stack.enter_context(patch.object(module, name, replacement))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
         yield
 
 
@@ -82,7 +100,10 @@ def shrink(
     count: int,
     fails: Callable[[Example], bool],
 ) -> None:
-    """Offer `fails` the examples of `draw_examples` again, then ever smaller ones that it likes."""
+    """Call `fails` with the examples of `draw_examples`, then with smaller forms of one that fails.
+
+    Nothing is returned: the caller keeps the smallest failure that it sees.
+    """
     tries = iter(range(count + _SHRINK_TRIES))
 
     def visit(example: Example) -> None:
@@ -93,3 +114,17 @@ def shrink(
 
     with suppress(_Found, _OutOfTries, hypothesis.errors.Flaky):
         _explore(strategy, seed, count, visit)
+
+
+@cache
+def texts_matching(pattern: str) -> list[str]:
+    """A few printable ASCII texts that match, always the same; none if Python cannot read it."""
+    alphabet = strategies.characters(min_codepoint=0x21, max_codepoint=0x7E)
+    try:
+        texts = draw_examples(
+            lambda: strategies.from_regex(pattern, fullmatch=True, alphabet=alphabet), 0, 30
+        )
+    except (re.error, hypothesis.errors.HypothesisException):
+        return []
+    # A few characters make a more telling sample than one or none.
+    return sorted(texts, key=lambda text: abs(len(text) - 5))
