@@ -42,9 +42,11 @@ def pointer_step(key: str | int) -> str:
     return "/" + str(key).replace("~", "~0").replace("/", "~1")
 
 
-def first_difference(expected: Json, got: Json, pointer: str = "") -> Difference | None:
-    """Where `got` first departs from `expected`; `pointer` says where both values sit."""
-    return None if same_json(expected, got) else _locate(expected, got, pointer, "the value")
+def first_difference(
+    expected: Json, got: Json, pointer: str = "", name: str = "the value"
+) -> Difference | None:
+    """Where `got` first departs from `expected`. `pointer` and `name` say where both values sit."""
+    return None if same_json(expected, got) else _locate(expected, got, pointer, name)
 
 
 def _locate(expected: Json, got: Json, pointer: str, member: str) -> Difference:
