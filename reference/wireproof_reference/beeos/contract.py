@@ -11,9 +11,9 @@ from functools import partial, reduce
 from importlib.resources import files
 from typing import Any, TypeAlias
 
-from wireproof_reference.beeos.errors import ShapeError
-from wireproof_reference.beeos.shapes import PRIMITIVES, Check, Members, check_at, object_of
+from wireproof_reference.beeos.shapes import Members, object_of
 from wireproof_reference.beeos.wire_types import JsonObject, Side
+from wireproof_reference.shapes import ANY, OBJECT, TEXT, Shape, ShapeError, check_at
 
 Facts: TypeAlias = Mapping[str, Any]
 
@@ -64,11 +64,11 @@ class Contract:
         names = [*described, *listed] if MORE in listed else listed
         return {name: described.get(name, {}) for name in names if name != MORE}
 
-    def _compile(self, shapes: Mapping[str, Members]) -> dict[str, Check]:
+    def _compile(self, shapes: Mapping[str, Members]) -> dict[str, Shape]:
         lenient = self.facts["null_is_absent"]
         return {name: object_of(shape, self._named, lenient) for name, shape in shapes.items()}
 
-    def _named(self, name: str) -> Check:
+    def _named(self, name: str) -> Shape:
         kind, _, barred = name.partition(" but ")
         if kind == "block":
             return partial(self._check_block, barred.split())
@@ -80,20 +80,22 @@ class Contract:
             return lambda value: self._shapes[name](value)
         raise LookupError(name)
 
-    def _check_listed(self, title: str, value: object) -> None:
-        PRIMITIVES["string"](value)
+    def _check_listed(self, title: str, value: object) -> object:
+        TEXT(value)
         listed = self.facts["lists"][title]
         if value not in listed and MORE not in listed:
             raise ShapeError(f"must be one of {', '.join(listed)}")
+        return value
 
-    def _check_tagged(self, title: str, tag: str, checks: Mapping[str, Check], value: Any) -> None:
-        PRIMITIVES["object"](value)
+    def _check_tagged(self, title: str, tag: str, checks: Mapping[str, Shape], value: Any) -> None:
+        OBJECT(value)
         check_at(tag, partial(self._check_listed, title), value.get(tag))
-        checks.get(value[tag], PRIMITIVES["any"])(value)
+        checks.get(value[tag], ANY)(value)
 
-    def _check_block(self, barred: Sequence[str], block: Any) -> None:
+    def _check_block(self, barred: Sequence[str], block: Any) -> Any:
         if self.validate_content_block(block)["type"] in barred:
             raise ShapeError(f"cannot be {block['type']} here", "type")
+        return block
 
     def validate_content_block(self, block: Any) -> JsonObject:
         self._check_tagged("blocks", "type", self._blocks, block)
@@ -111,7 +113,7 @@ class Contract:
     def validate_params(self, method: str, params: Any) -> Any:
         """The params of a call. Pass `{}` for a call that has none."""
         check_at("method", partial(self._check_listed, "methods"), method)
-        self._params.get(method, PRIMITIVES["any"])(params)
+        self._params.get(method, ANY)(params)
         return params
 
     def validate_result(self, method: str, result: Any) -> Any:
@@ -122,9 +124,9 @@ class Contract:
 
     def normalize_session_update(self, raw: Any) -> JsonObject:
         """A copy with snake_case keys renamed and unknown members dropped; values are untouched."""
-        PRIMITIVES["object"](raw)
+        OBJECT(raw)
         renamed = {new: raw[old] for old, new in self.facts["renames"].items() if old in raw} | raw
-        check_at("sessionUpdate", PRIMITIVES["string"], renamed.get("sessionUpdate"))
+        check_at("sessionUpdate", TEXT, renamed.get("sessionUpdate"))
         known = self.variants.get(renamed["sessionUpdate"], {})
         return {key: renamed[key] for key in ("sessionUpdate", *known) if key in renamed}
 

@@ -2,16 +2,7 @@
 
 from enum import IntEnum
 
-
-class ShapeError(ValueError):
-    """A value that breaks the contract. `path` leads from the value's root to the fault."""
-
-    def __init__(self, cause: str, *path: str | int) -> None:
-        super().__init__(cause)
-        self.cause, self.path = cause, path
-
-    def __str__(self) -> str:
-        return f"{'.'.join(map(str, self.path)) or 'the value'} {self.cause}"
+from wireproof_reference.shapes import ShapeError as ShapeError
 
 
 class ErrorCode(IntEnum):

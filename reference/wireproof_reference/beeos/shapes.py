@@ -1,9 +1,10 @@
-"""Turns the notation of a contract file into functions that check a value.
+"""Turns the notation of a contract file into the shapes of `wireproof_reference.shapes`.
 
 A member is declared as a type, then optionally when it is needed: `string`, `string?`,
 `string if stopReason=error`, `string only if stopReason=error` or `string unless blob`. A type is
-a name, `T[]`, `T+` (not empty) or `A|B`. Each declaration is read once, into a closure that raises
-ShapeError at the first fault. Members that are not declared are let through.
+a name, `T[]`, `T+` (not empty) or `A|B`. Members that are not declared are let through. An
+object is no plain `Record`, since whether a member is needed can depend on another, and a contract
+can let null stand for absent.
 """
 
 import json
@@ -12,9 +13,18 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from wireproof_reference.beeos.errors import ShapeError
+from wireproof_reference.shapes import (
+    ANY,
+    OBJECT,
+    TEXT,
+    Chain,
+    Leaf,
+    ListOf,
+    Shape,
+    ShapeError,
+    check_at,
+)
 
-Check: TypeAlias = Callable[[Any], object]
 Members: TypeAlias = Mapping[str, str]
 
 _DECLARATION = re.compile(r"(.*?)(?:(\?)| (if|only if|unless) (\w+)(?:=(\S+))?)?", re.DOTALL)
@@ -41,66 +51,40 @@ def _holds_json(value: Any) -> bool:
     return True
 
 
-def must_be(wanted: str, fits: Callable[[Any], object]) -> Check:
-    def check(value: object) -> None:
-        if not fits(value):
-            raise ShapeError(f"must be {wanted}")
-
-    return check
-
-
-PRIMITIVES: Mapping[str, Check] = {
-    "any": lambda _: None,
-    "string": must_be("a string", lambda value: isinstance(value, str)),
-    "json": must_be("a string that holds JSON", _holds_json),
-    "boolean": must_be("a boolean", lambda value: isinstance(value, bool)),
-    "integer": must_be("a whole number", is_integer),
-    "number": must_be("a number", lambda value: type(value) in (int, float)),
-    "object": must_be("an object", lambda value: isinstance(value, dict)),
+PRIMITIVES: Mapping[str, Shape] = {
+    "any": ANY,
+    "string": TEXT,
+    "json": Leaf("a string that holds JSON", _holds_json),
+    "boolean": Leaf("a boolean", lambda value: isinstance(value, bool)),
+    "integer": Leaf("a whole number", is_integer),
+    "number": Leaf("a number", lambda value: type(value) in (int, float)),
+    "object": OBJECT,
 }
-_is_array = must_be("an array", lambda value: isinstance(value, list))
-_is_filled = must_be("more than empty", bool)
+_FILLED = Leaf("more than empty", bool)
 
 
-def check_at(step: str | int, check: Check, value: object) -> None:
-    try:
-        check(value)
-    except ShapeError as error:
-        raise ShapeError(error.cause, step, *error.path) from None
-
-
-def _array_of(item: Check) -> Check:
-    def check(value: Any) -> None:
-        _is_array(value)
-        for index, each in enumerate(value):
-            check_at(index, item, each)
-
-    return check
-
-
-def _either(first: Check, second: Check) -> Check:
-    def check(value: object) -> None:
+def _either(first: Shape, second: Shape) -> Shape:
+    def check(value: object) -> Any:
         try:
-            first(value)
+            return first(value)
         except ShapeError as one:
             try:
-                second(value)
+                return second(value)
             except ShapeError as other:
                 raise other if other.path else ShapeError(f"{one.cause} or {other.cause}") from None
 
     return check
 
 
-def read_type(text: str, named: Callable[[str], Check]) -> Check:
+def read_type(text: str, named: Callable[[str], Shape]) -> Shape:
     """`named` gives the check for a name that is no primitive."""
     first, bar, rest = text.partition("|")
     if bar:
         return _either(read_type(first, named), read_type(rest, named))
     if text.endswith("+"):
-        inner = read_type(text.removesuffix("+"), named)
-        return lambda value: (inner(value), _is_filled(value))
+        return Chain(read_type(text.removesuffix("+"), named), _FILLED)
     if text.endswith("[]"):
-        return _array_of(read_type(text.removesuffix("[]"), named))
+        return ListOf(read_type(text.removesuffix("[]"), named))
     return PRIMITIVES.get(text) or named(text)
 
 
@@ -125,12 +109,12 @@ class Declaration(NamedTuple):
         return owner.get(self.other) == self.equals if self.relation else not self.optional
 
 
-def object_of(members: Members, named: Callable[[str], Check], null_is_absent: bool) -> Check:
+def object_of(members: Members, named: Callable[[str], Shape], null_is_absent: bool) -> Shape:
     declared = {key: Declaration.read(text) for key, text in members.items()}
     rows = [(key, each, read_type(each.type, named)) for key, each in declared.items()]
 
-    def check(value: Any) -> None:
-        PRIMITIVES["object"](value)
+    def check(value: Any) -> Any:
+        OBJECT(value)
         for key, member, check_member in rows:
             needed = member.is_needed(value)
             if key not in value or (null_is_absent and value[key] is None and not needed):
@@ -140,5 +124,6 @@ def object_of(members: Members, named: Callable[[str], Check], null_is_absent: b
                 check_at(key, check_member, value[key])
             elif member.relation == "only if":
                 raise ShapeError(f"must be absent unless {member.other} is {member.equals}", key)
+        return value
 
     return check

@@ -1,11 +1,18 @@
-"""The forms that wire values take, as declarations that say what is wrong when one is not met."""
+"""The forms that wire values take.
+
+A form is a shape of `wireproof_reference.shapes` that is called with a name for its value, so that
+a refusal can say `request.capabilities[2] must be ...`. Any function of a value and a name that
+raises ContractError is a form too, and can stand inside the others.
+"""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
+from wireproof_reference import shapes
 from wireproof_reference.beeos_runtime.errors import ContractError
 
 Wire: TypeAlias = Mapping[str, Any]
@@ -26,22 +33,57 @@ def to_timestamp(milliseconds: int) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def form(wanted: str, fits: Callable[[Any], object]) -> Form:
-    def check(value: Any, name: str) -> None:
-        if not fits(value):
-            raise ContractError(f"{name} must be {wanted}, got `{json.dumps(value):.80}`")
+class _Reworded(shapes.ShapeError):
+    """The refusal of a form that is a plain function. Its cause follows the name directly."""
 
-    return check
+
+def _message(fault: shapes.ShapeError, name: str) -> str:
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault.path]
+    place = name + "".join(steps)
+    match fault:
+        case shapes.WrongValue():
+            return f"{place} {fault.cause}, got `{json.dumps(fault.value):.80}`"
+        case shapes.UnknownMembers():
+            return f"{place.removesuffix(steps[-1])} cannot hold `{min(fault.names):.80}`"
+        case _Reworded():
+            return place + fault.cause
+    return f"{place} {fault.cause}"
+
+
+@dataclass(frozen=True)
+class _ShapeForm:
+    shape: shapes.Shape
+
+    def __call__(self, value: Any, name: str) -> None:
+        try:
+            self.shape(value)
+        except shapes.ShapeError as fault:
+            raise ContractError(_message(fault, name)) from None
+
+
+def _shape_of(part: Form) -> shapes.Shape:
+    if isinstance(part, _ShapeForm):
+        return part.shape
+
+    def shape(value: Any) -> None:
+        try:
+            part(value, "")
+        except ContractError as error:
+            raise _Reworded(str(error)) from None
+
+    return shape
+
+
+def form(wanted: str, fits: Callable[[Any], object]) -> Form:
+    return _ShapeForm(shapes.Leaf(wanted, fits))
 
 
 def matching(wanted: str, pattern: str) -> Form:
-    fullmatch = re.compile(pattern).fullmatch
-    return form(wanted, lambda value: isinstance(value, str) and fullmatch(value))
+    return _ShapeForm(shapes.Matching(wanted, pattern))
 
 
 def one_of(words: Iterable[str]) -> Form:
-    known = tuple(words)
-    return form(" or ".join(known), lambda value: value in known)
+    return _ShapeForm(shapes.OneOf(*words))
 
 
 def exactly(word: str) -> Form:
@@ -63,11 +105,11 @@ def _is_timestamp(value: Any) -> bool:
     return True
 
 
-ANYTHING = form("anything", lambda _: True)
+ANYTHING: Form = _ShapeForm(shapes.ANY)
 TEXT = form("text that is not empty", lambda value: isinstance(value, str) and value)
-FLAG = form("true or false", lambda value: isinstance(value, bool))
-OBJECT = form("an object", lambda value: isinstance(value, Mapping))
-ARRAY = form("an array", lambda value: isinstance(value, list))
+FLAG: Form = _ShapeForm(shapes.FLAG)
+OBJECT: Form = _ShapeForm(shapes.OBJECT)
+ARRAY: Form = _ShapeForm(shapes.ARRAY)
 COUNT = whole("a whole number, not negative", lambda number: number >= 0)
 TIMESTAMP = form("an RFC 3339 time", _is_timestamp)
 DIGEST = matching("lowercase hex, as long as a SHA-256", "[0-9a-f]{64}")
@@ -76,26 +118,10 @@ COUNTER = matching("a decimal string with no leading zero", "0|[1-9][0-9]{0,19}"
 
 
 def array_of(item: Form) -> Form:
-    def check(value: Any, name: str) -> None:
-        ARRAY(value, name)
-        for index, each in enumerate(value):
-            item(each, f"{name}[{index}]")
-
-    return check
+    return _ShapeForm(shapes.ListOf(_shape_of(item)))
 
 
 def members(forms: Mapping[str, Form], closed: bool = False) -> Form:
     """An object. A key that ends in `?` names an optional member."""
-    table = {key.removesuffix("?"): (each, key.endswith("?")) for key, each in forms.items()}
-
-    def check(value: Any, name: str) -> None:
-        OBJECT(value, name)
-        for key, (member, optional) in table.items():
-            if key in value:
-                member(value[key], f"{name}.{key}")
-            elif not optional:
-                raise ContractError(f"{name}.{key} is missing")
-        if closed and (extra := value.keys() - table.keys()):
-            raise ContractError(f"{name} cannot hold `{min(extra):.80}`")
-
-    return check
+    record = shapes.Record({key: _shape_of(each) for key, each in forms.items()})
+    return _ShapeForm(record.closed() if closed else record)
