@@ -40,7 +40,7 @@ def shared():
     """The recorded outputs and transcripts of the real implementations."""
     folder = Path(os.environ.get("WIREPROOF_SHARED", ROOT.parent / "shared")) / "data"
     if not folder.is_dir():
-        unavailable("the folder of recorded data is not beside this checkout")
+        pytest.skip("the folder of recorded data is not beside this checkout")
     return folder
 
 

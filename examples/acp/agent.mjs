@@ -2,9 +2,11 @@
 //
 //   wireproof agent -- node examples/acp/agent.mjs
 import { randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import * as acp from "@agentclientprotocol/sdk";
 
 const OPTIONS = [
@@ -60,7 +62,8 @@ async function work(client, sessionId, text, signal) {
   }
 }
 
-acp
+// serve.mjs imports this. It calls the function for each connection.
+export const createAgent = () => acp
   .agent({ name: "example-typescript-agent" })
   .onRequest("initialize", ({ params }) => {
     files = params.clientCapabilities?.fs ?? {};
@@ -88,5 +91,8 @@ acp
     await work(client, sessionId, prompt.map((block) => block.text ?? "").join(""), signal);
     return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
   })
-  .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId)?.turn?.abort())
-  .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+  .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId)?.turn?.abort());
+
+if (realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+  createAgent().connect(acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+}

@@ -8,6 +8,7 @@ from wireproof.jsonrpc.trace import event_from_wire
 from wireproof.suites.acp.client.editor import Editor
 from wireproof.suites.acp.client.terminals import Terminals
 from wireproof.suites.acp.client.workspace import Workspace
+from wireproof.transport.stdio import STDIO_TRAITS
 
 MIB = 2**20
 
@@ -50,6 +51,7 @@ class Talker:
     """Both the transport and the recorder: an agent with one answer, after so much was recorded."""
 
     lines = size = 0
+    traits = STDIO_TRAITS
 
     def send(self, data):
         pass

@@ -22,7 +22,7 @@ from wireproof.jsonrpc.errors import Code, RequestRefused
 from wireproof.jsonrpc.recording import TraceRecorder
 from wireproof.jsonrpc.trace import Side
 from wireproof.process.lines import EndOfOutput, LineTooLong
-from wireproof.transport.base import Transport
+from wireproof.transport.base import MessageRefused, Transport
 
 # For one connection. A dozen turns of a real agent come to a few thousand lines.
 MAX_LINES = 100_000
@@ -38,6 +38,10 @@ _POLL_SECONDS = 0.02
 
 class PeerGone(Exception):
     """The peer closed its output. The text is what the transport knows of the cause, if any."""
+
+
+class PeerRefused(PeerGone):
+    """The transport's other end did not take a message, so no answer to it is owed."""
 
 
 class PeerStalled(Exception):
@@ -173,7 +177,9 @@ class Peer:
         data, probe = (line, None) if isinstance(line, bytes) else (line.data, line.probe)
         if self._recorder.lines == self._first_line:
             # This tells a reader of the trace that our side may break rules on purpose.
-            probe = probe or {}
+            probe = dict(probe or {})
+            if not self.transport.traits.ordered:
+                probe["unordered"] = True
         self._recorder.add(Side.CLIENT, data, probe=probe)
         if isinstance(line, Request):
             line.line, line.sent_at = self._recorder.lines, time.monotonic()
@@ -246,6 +252,8 @@ class Peer:
             lines = self.transport.receive(deadline)
         except LineTooLong as error:
             raise PeerFlooded(error) from None
+        except MessageRefused as refusal:
+            raise PeerRefused(refusal.reason) from None
         except EndOfOutput as end:
             if end.rest:
                 self._record_incoming(end.rest, ended=False)

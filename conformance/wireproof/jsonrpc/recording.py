@@ -26,8 +26,8 @@ Sink: TypeAlias = Callable[[Entry], None]
 
 
 def without_secrets(entry: Entry) -> Entry:
-    if not isinstance(entry, Event):
-        return entry
+    if isinstance(entry, End):
+        return replace(entry, reason=SECRETS.hide(entry.reason))
     return replace(entry, message=SECRETS.hide_in(entry.message), raw=SECRETS.hide_in(entry.raw))
 
 

@@ -69,6 +69,7 @@ class End:
     `lingered`: whether the agent outlived its closed stdin. `connected`: the names of the MCP
     servers that the agent was seen to reach. Either is None if nobody looked. After a `restart`
     the trace goes on with a new connection to the same agent, which may still know its sessions.
+    `reason` is what the transport knows of the cause, such as a WebSocket's closing code.
     """
 
     exit: int | None = None
@@ -76,6 +77,7 @@ class End:
     lingered: bool | None = None
     connected: tuple[str, ...] | None = None
     restart: bool = False
+    reason: str = ""
 
 
 Entry: TypeAlias = Event | End
@@ -142,6 +144,7 @@ def _end_record(end: End) -> dict[str, Json]:
         "lingered": end.lingered,
         "connected": end.connected,
         "restart": end.restart or None,
+        "reason": end.reason or None,
     }
     return {"exit": end.exit} | {key: value for key, value in optional.items() if value is not None}
 
@@ -211,7 +214,7 @@ def _entry(table: Table) -> Entry:
 
 
 def _end(table: Table) -> End:
-    table.allow(("exit", "by", "lingered", "connected", "restart"))
+    table.allow(("exit", "by", "lingered", "connected", "restart", "reason"))
     if (status := table.members.get("exit")) is not None and type(status) is not int:
         raise table.error(f"'exit' must be a whole number or null, got {show(status, 60)}")
     return End(
@@ -220,4 +223,5 @@ def _end(table: Table) -> End:
         table.flag("lingered") if "lingered" in table else None,
         table.texts("connected") if "connected" in table else None,
         table.flag("restart"),
+        table.text("reason"),
     )

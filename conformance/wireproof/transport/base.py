@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from wireproof.process.lines import EndOfOutput
+
 
 @dataclass(frozen=True, slots=True)
 class Traits:
@@ -11,11 +13,13 @@ class Traits:
     `bytes_visible`: the peer reads and writes the very bytes, so lines can be cut or joined.
     `ordered`: each side's messages arrive in the order in which they were sent.
     `has_process`: we started the peer, so we see its stderr and its exit status.
+    `passes_anything`: it hands every message to the peer, even a malformed one.
     """
 
     bytes_visible: bool
     ordered: bool
     has_process: bool
+    passes_anything: bool = True
 
 
 class Transport(Protocol):
@@ -42,6 +46,10 @@ class Transport(Protocol):
 
     def stop(self, grace: float) -> int | None:
         """Free everything. Gives the exit status of a process that left within `grace` seconds."""
+
+
+class MessageRefused(EndOfOutput):
+    """The other end did not take our message, so it owes no answer. The connection is over."""
 
 
 class TransportError(Exception):

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from wireproof.core.secrets import SECRETS
 from wireproof.transport.base import Transport
 
-URL_SCHEMES = ("ws", "wss")
+URL_SCHEMES = ("ws", "wss", "http", "https")
 
 
 def is_peer_url(url: str) -> bool:
@@ -18,9 +18,12 @@ def is_peer_url(url: str) -> bool:
 
 
 def connect(url: str, headers: Mapping[str, str], seconds: float) -> Transport:
-    """Raises `TransportError` if the peer cannot be reached within `seconds`."""
+    """Raises `TransportError` if a WebSocket cannot be opened within `seconds`."""
     # aiohttp takes longer to import than many a peer on stdio takes to judge.
+    from wireproof.transport.streamable_http import StreamableHttpTransport
     from wireproof.transport.websocket import WebSocketTransport
 
     SECRETS.learn_url(url)
+    if urlsplit(url).scheme in ("http", "https"):
+        return StreamableHttpTransport(url, headers, seconds)
     return WebSocketTransport(url, headers, seconds)

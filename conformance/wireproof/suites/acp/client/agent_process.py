@@ -12,7 +12,7 @@ from pathlib import Path
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json
-from wireproof.jsonrpc.peer import Peer, PeerGone, PeerStalled
+from wireproof.jsonrpc.peer import Peer, PeerGone, PeerRefused, PeerStalled
 from wireproof.jsonrpc.trace import Closer, End
 from wireproof.process.tree import describe_exit
 from wireproof.suites.acp.client.agent_spec import AgentSpec, Timeouts
@@ -134,7 +134,8 @@ class AgentProcess:
             raise self._start_failure(what, died)
         if died:
             run.note(f"{doing}, the agent {what}.")
-            recorder.end(End(status, Closer.AGENT))
+            closer = Closer.CLIENT if isinstance(failure, PeerRefused) else Closer.AGENT
+            recorder.end(End(status, closer, reason=str(failure)))
         else:
             run.stalls += 1
             run.note(f"{doing}, the agent {what}. --timeout and --turn-timeout give it longer.")
@@ -145,7 +146,9 @@ class AgentProcess:
 
     def _start_failure(self, what: str, died: bool) -> SetupError:
         peer = self.peer
-        if died:
+        if died and not peer.transport.traits.has_process:
+            lines = [f"initialize got no answer: the agent {what}"]
+        elif died:
             lines = [f"the agent {what} before it answered initialize"]
         else:
             lines = [f"the agent {what}", "a slow start needs --startup-timeout"]

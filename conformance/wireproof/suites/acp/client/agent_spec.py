@@ -80,7 +80,9 @@ def timeouts_for(spec: AgentSpec, settings: Settings) -> Timeouts:
 
 def _checked_url(url: str, place: str) -> str:
     if not is_peer_url(url):
-        raise InputError(place, "give a WebSocket URL, such as ws://localhost:8080/acp")
+        raise InputError(
+            place, "give a WebSocket URL or an HTTP one, such as ws://localhost:8080/acp"
+        )
     return url
 
 

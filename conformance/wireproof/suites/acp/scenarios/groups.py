@@ -10,6 +10,7 @@ from wireproof.core.errors import InputError, suggestion
 from wireproof.core.jsonvalue import Json
 from wireproof.suites.acp.client.client import Client
 from wireproof.suites.acp.scenarios import sessions, turns, wire
+from wireproof.transport.base import Traits
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,14 @@ GROUPS = (
     ),
 )
 SCENARIOS = tuple(name for group in GROUPS for name in group.scenarios)
+
+# An HTTP server may refuse these messages by a status, so that they never reach the agent.
+_NEED_ANYTHING_PASSED = {"bad-params", "broken-json", "not-a-request", "before-initialize"}
+
+
+def suits(scenario: str, traits: Traits) -> bool:
+    """Whether the scenario can show anything on a transport with these traits."""
+    return traits.passes_anything or scenario not in _NEED_ANYTHING_PASSED
 
 
 def check_scenario_names(names: Iterable[str]) -> None:

@@ -15,7 +15,7 @@ from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
 from wireproof.suites.acp.client.client import Client, Progress, Skip, describe
 from wireproof.suites.acp.judge import Judge
 from wireproof.suites.acp.live_judge import JudgedTrace
-from wireproof.suites.acp.scenarios.groups import GROUPS, ScenarioGroup
+from wireproof.suites.acp.scenarios.groups import GROUPS, ScenarioGroup, suits
 
 # Each costs a whole time-out, and after so many the verdict is plain.
 _MOST_STALLS = 3
@@ -59,7 +59,8 @@ class ScenarioRunner:
                     waiting.clear()
             while waiting and not process.stopped:
                 name = waiting.pop(0)
-                self._attempt(client, f"In the scenario {name}", group.scenarios[name])
+                if suits(name, process.peer.transport.traits):
+                    self._attempt(client, f"In the scenario {name}", group.scenarios[name])
             if not process.stopped:
                 self._attempt(client, "While its sessions were deleted", Client.delete_own_sessions)
             process.hang_up()
