@@ -4,9 +4,11 @@ import json
 
 from jsonschema import Draft202012Validator
 
+from tests.harness import ROOT
 from wireproof.parity.manifest import BUILTIN
 
 NOTES = {"notes/add", "notes/list", "notes/remove"}
+FINGERPRINTS = ROOT / "tests" / "samples" / "parity.v1" / "fingerprints.json"
 
 
 def entries(done):
@@ -27,3 +29,12 @@ def schema(name):
 
 def assert_fits(name, path):
     Draft202012Validator(schema(name)).validate(json.loads(path.read_text()))
+
+
+def assert_released_fingerprints(done, fault):
+    """A known gap stores these, so the same fault must give the same ones in every release."""
+    found = {
+        check: [each["fingerprint"] for each in done.results[check]["findings"]]
+        for check in sorted(done.ids("fail", "error"))
+    }
+    assert found == json.loads(FINGERPRINTS.read_text())[fault]

@@ -6,7 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from tests.parity.reading import NOTES, entries, finding, verified
+from tests.parity.reading import NOTES, assert_released_fingerprints, entries, finding, verified
 from wireproof.parity.evidence import Evidence, computed_entry
 
 A, B = "a" * 40, "b" * 40
@@ -31,6 +31,7 @@ def test_the_example_diverges_in_one_commit_and_closes_in_the_next(notebook):
     before = notebook.judge("--out", "out-before")
     assert (before.status, verified(before)) == (1, NOTES - {"notes/add"})
     assert '"priority": null' in finding(before, "notes/add/semantic-parity")["input"]
+    assert_released_fingerprints(before, "divergence.patch")
     diverging = notebook.sha
 
     notebook.repository.git("apply", "-R", "divergence.patch")

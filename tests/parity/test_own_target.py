@@ -5,7 +5,14 @@ import shutil
 
 import pytest
 
-from tests.parity.reading import NOTES, assert_fits, entries, finding, verified
+from tests.parity.reading import (
+    NOTES,
+    assert_fits,
+    assert_released_fingerprints,
+    entries,
+    finding,
+    verified,
+)
 
 MANIFEST, SCENARIOS = "parity/manifest.json", "parity/scenarios/notes.json"
 REMOVE = ("--only", "parity/notes/remove")
@@ -48,6 +55,7 @@ def test_an_unsteady_answer_is_explained_and_can_be_ignored(notebook):
     assert "two plays differ at /messages/1/message/result/took" in refused.stderr
     done = notebook.judge(*REMOVE)
     assert "ACP alone differ too" in finding(done, "notes/remove/semantic-parity")["message"]
+    assert_released_fingerprints(done, "an unsteady answer")
     notebook.edit(MANIFEST, lambda manifest: manifest["mapping"].update(ignore=["/result/took"]))
     assert verified(notebook.judge(*REMOVE)) == {"notes/remove"}
 
@@ -60,6 +68,7 @@ def test_the_manifest_holds_each_accepted_method_once_and_nothing_internal(noteb
     notebook.edit(MANIFEST, lambda m: m["entries"].extend([m["entries"][-1], internal]))
     done = notebook.judge("--only", "parity/manifest", *REMOVE)
     assert (done.status, verified(done)) == (1, set())
+    assert_released_fingerprints(done, "a faulty manifest")
     named = {
         check.rpartition("/")[2]: [
             each["message"].split()[0] for each in done.results[check]["findings"]
@@ -80,6 +89,7 @@ def test_a_target_that_does_nothing_on_both_transports_is_not_verified(notebook)
     done = notebook.judge(*REMOVE)
     assert done.ids("fail") == {"parity/notes/remove/semantic-parity"}
     assert "changes no state" in finding(done, "notes/remove/semantic-parity")["message"]
+    assert_released_fingerprints(done, "no effect")
 
 
 def test_a_state_that_moves_by_itself_shows_no_effect(notebook):
@@ -138,6 +148,14 @@ def test_a_misbehaving_service_fails_with_the_cause(notebook, old, new, proof, s
     done = notebook.judge("--only", f"parity/notes/remove/{proof}", *patience)
     assert (done.status, verified(done)) == (1, set())
     assert shown in finding(done, f"notes/remove/{proof}")["message"]
+    assert_released_fingerprints(done, shown)
+
+
+def test_a_result_that_the_scenario_does_not_expect_fails(notebook):
+    notebook.edit(SCENARIOS, lambda file: file["scenarios"][1].update(result={"/note/priority": 4}))
+    done = notebook.judge("--only", "parity/notes/add/semantic-parity")
+    assert finding(done, "notes/add/semantic-parity")["pointer"] == "/result/note/priority"
+    assert_released_fingerprints(done, "an unexpected result")
 
 
 def test_a_target_with_no_reset_is_started_afresh_for_each_play(notebook):

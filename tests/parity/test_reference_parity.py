@@ -4,7 +4,13 @@ import json
 import sys
 from pathlib import Path
 
-from tests.parity.reading import assert_fits, entries, finding, verified
+from tests.parity.reading import (
+    assert_fits,
+    assert_released_fingerprints,
+    entries,
+    finding,
+    verified,
+)
 from wireproof_reference.beeos import METHODS
 from wireproof_reference.beeos_runtime import SERVICE_METHODS
 
@@ -80,6 +86,7 @@ def test_all_faults_at_once_open_their_own_entries_and_no_other(cli, repository)
     done = cli("parity")
     assert done.status == 1
     assert done.report["target"]["reference"]
+    assert_released_fingerprints(done, "nine faults in the reference")
     assert verified(done) == set(SERVICE_METHODS) - {method for method, _, _ in FAULTS.values()}
     assert done.ids("fail", "error") == {
         f"parity/{method}/{proof}" for method, proofs, _ in FAULTS.values() for proof in proofs
@@ -94,6 +101,7 @@ def test_a_fault_that_takes_a_sequence_is_shrunk_and_laid_on_one_method(cli, rep
     broken(cli, repository, "stale-cache")
     done = cli("parity", "--only", "parity/cron/*/semantic-parity", "--depth", "3")
     assert done.ids("fail", "error") == {"parity/cron/status/semantic-parity"}
+    assert_released_fingerprints(done, "a stale cache")
     shown = finding(done, "cron/status/semantic-parity")
     calls = [line.split()[:3] for line in shown["trace"] if " > " in line]
     assert len(calls) == 3
