@@ -125,8 +125,9 @@ AGENTS = {
             registry="pypi",
             package="fast-agent-acp",
             version="0.10.48",
-            program="fast-agent-acp",
-            arguments=("-x", "--model", "generic.mock"),
+            # This version's own `fast-agent-acp` imports a module that its wheel does not have.
+            program="fast-agent",
+            arguments=("acp", "-x", "--model", "generic.gpt-4o"),
         ),
     )
 }

@@ -148,13 +148,17 @@ def test_it_stops_short(chat, prompt, streamed, ending, index):
 @pytest.mark.parametrize(
     ("failure", "status"),
     [
+        (ProviderFailure.BAD_REQUEST, 400),
         (ProviderFailure.UNAUTHORIZED, 401),
         (ProviderFailure.RATE_LIMITED, 429),
         (ProviderFailure.SERVER_ERROR, 500),
+        (ProviderFailure.OVERLOADED, 503),
         (ProviderFailure.CONTEXT_TOO_LONG, 400),
     ],
 )
 def test_a_failure_is_the_makers_own_error_and_is_not_retried(model, chat, prompt, failure, status):
+    if isinstance(chat, Anthropic) and failure is ProviderFailure.OVERLOADED:
+        status = 529
     prompt(Fail(failure))
     with pytest.raises(chat.error, match="scripted failure") as raised:
         chat.ask(True)

@@ -9,7 +9,8 @@ three things:
   marker and no tools is a side call only if it reads like one, or if its turn did offer tools.
 - A *turn* plays the script. The number of tool results after the marker says which reply is due, so
   a retry gets the same reply again.
-- An *unscripted* request has no marker, or one whose script is over. It gets a short text.
+- An *unscripted* request has no marker, or one whose script is over. It gets a short text. If
+  it reads like a side call, it is taken for one.
 """
 
 import re
@@ -23,14 +24,25 @@ from typing import Literal, TypeAlias
 from wireproof.core.jsonvalue import dump_json
 from wireproof.model.request import ChatMessage, ModelRequest
 from wireproof.model.schema_values import FILLER_TEXT, fitting_value
-from wireproof.model.script import EndingStep, Fail, Say, SpeechStep, Step, ToolStep
+from wireproof.model.script import (
+    EndingStep,
+    Fail,
+    ProviderFailure,
+    Say,
+    SpeechStep,
+    Step,
+    ToolStep,
+)
 from wireproof.model.tools import ToolUse, use_of_tool
 
 MARKER = re.compile(r"wireproof-turn-\d+")
 UNSCRIPTED_TEXT = "Nothing more to add."
 CLOSING_TEXT = "Done."
 
-_SIDE_CALL_WORDS = re.compile(r"\btitles?\b|summari[sz]|\bsummary\b|classif", re.IGNORECASE)
+# Of the released agents that give up by themselves, the most patient makes seven attempts.
+_MOST_ATTEMPTS = 10
+
+_SIDE_CALL_WORDS = re.compile(r"\b(title|summar|classif|suggest)", re.IGNORECASE)
 # A side call states its job at once. Further down, any long system prompt may have these words.
 _OPENING_CHARACTERS = 300
 
@@ -88,9 +100,8 @@ class Playbook:
         script = self._scripts.get(marker or "")
         if _is_side_call(request, script):
             return PlannedReply("side", marker, script, [_side_answer(request)])
-        unscripted = PlannedReply("unscripted", marker, script, [Say(UNSCRIPTED_TEXT)])
         if script is None or script.ended:
-            return unscripted
+            return _reply_without_script(request, marker, script)
         script.was_offered_tools |= bool(request.tools)
 
         replies = _split_into_replies(script, request)
@@ -101,8 +112,10 @@ class Playbook:
         steps = [step for step in replies[index] if not _has_failed_enough(step, plays)]
         ends_badly = any(isinstance(step, EndingStep) for step in replies[index])
         if plays and _was_answered(later_messages) and not ends_badly:
-            return unscripted
+            return _reply_without_script(request, marker, script)
         script.plays[index] += 1
+        if plays >= _MOST_ATTEMPTS:
+            steps = [Fail(ProviderFailure.BAD_REQUEST)]
         if not any(isinstance(step, Say | EndingStep | ToolUse) for step in steps):
             steps.append(Say(CLOSING_TEXT))
         return PlannedReply("turn", marker, script, steps, index, attempt=plays + 1)
@@ -126,6 +139,16 @@ def _is_side_call(request: ModelRequest, script: ScriptState | None) -> bool:
     new_messages = request.messages[request.first_new_message :]
     openings = [request.text_of("system"), *(message.text for message in new_messages)]
     return any(_SIDE_CALL_WORDS.search(text[:_OPENING_CHARACTERS]) for text in openings)
+
+
+def _reply_without_script(
+    request: ModelRequest, marker: str | None, script: ScriptState | None
+) -> PlannedReply:
+    # To reuse the provider's cache, some side calls repeat a whole turn, tools and all.
+    new_messages = request.messages[request.first_new_message :]
+    if any(each.role == "user" and _SIDE_CALL_WORDS.search(each.text) for each in new_messages):
+        return PlannedReply("side", marker, script, [_side_answer(request)])
+    return PlannedReply("unscripted", marker, script, [Say(UNSCRIPTED_TEXT)])
 
 
 def _side_answer(request: ModelRequest) -> ReplyStep:

@@ -162,9 +162,11 @@ class Refuse:
 
 
 class ProviderFailure(StrEnum):
+    BAD_REQUEST = "bad_request"
     UNAUTHORIZED = "unauthorized"
     RATE_LIMITED = "rate_limited"
     SERVER_ERROR = "server_error"
+    OVERLOADED = "overloaded"
     CONTEXT_TOO_LONG = "context_too_long"
     # The connection is lost in the middle of an event.
     BROKEN_STREAM = "broken_stream"
@@ -177,6 +179,7 @@ class Fail:
     """Fail as a provider does: by HTTP status or, once a stream has begun, by an error in it.
 
     Every retry fails too, unless `times` is given: after that many tries the step is passed over.
+    Some agents retry for ever, so the eleventh try of any reply is a `BAD_REQUEST`.
     """
 
     failure: ProviderFailure

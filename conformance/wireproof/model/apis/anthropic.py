@@ -28,6 +28,7 @@ _ERRORS = {
     ),
     ProviderFailure.RATE_LIMITED: (429, "rate_limit_error", "Rate limited (scripted failure)"),
     ProviderFailure.SERVER_ERROR: (500, "api_error", "Internal server error (scripted failure)"),
+    ProviderFailure.OVERLOADED: (529, "overloaded_error", "Overloaded (scripted failure)"),
     ProviderFailure.CONTEXT_TOO_LONG: (
         400,
         "invalid_request_error",
@@ -62,7 +63,7 @@ class AnthropicApi(ModelApi):
     def writer(self, request: ModelRequest, number: int) -> ReplyWriter:
         return _AnthropicWriter(request, number)
 
-    def error(self, failure: ProviderFailure) -> ProviderError:
+    def own_error(self, failure: ProviderFailure) -> ProviderError:
         status, kind, message = _ERRORS[failure]
         return ProviderError(status, message, _error_body(kind, message))
 

@@ -85,8 +85,14 @@ class ModelApi(ABC):
     @abstractmethod
     def writer(self, request: ModelRequest, number: int) -> ReplyWriter: ...
 
-    @abstractmethod
     def error(self, failure: ProviderFailure) -> ProviderError:
+        if failure is ProviderFailure.BAD_REQUEST:
+            message = "The request is not valid (scripted failure)."
+            return ProviderError(400, message, self.bad_request(message))
+        return self.own_error(failure)
+
+    @abstractmethod
+    def own_error(self, failure: ProviderFailure) -> ProviderError:
         """The provider's own form. Agents match on its codes, and on phrases in its message."""
 
     @abstractmethod

@@ -29,6 +29,7 @@ _ERRORS = {
         "Resource has been exhausted (scripted failure). Please retry in 50ms.",
     ),
     ProviderFailure.SERVER_ERROR: (500, "INTERNAL", "An internal error (scripted failure)."),
+    ProviderFailure.OVERLOADED: (503, "UNAVAILABLE", "The model is overloaded (scripted failure)."),
     ProviderFailure.CONTEXT_TOO_LONG: (
         400,
         "INVALID_ARGUMENT",
@@ -63,7 +64,7 @@ class GeminiApi(ModelApi):
     def writer(self, request: ModelRequest, number: int) -> ReplyWriter:
         return _GeminiWriter(request, number)
 
-    def error(self, failure: ProviderFailure) -> ProviderError:
+    def own_error(self, failure: ProviderFailure) -> ProviderError:
         status, name, message = _ERRORS[failure]
         error = {"code": status, "message": message, "status": name}
         if failure is ProviderFailure.RATE_LIMITED:

@@ -25,6 +25,12 @@ _ERRORS = {
         "server_error",
         "The server had an error (scripted failure).",
     ),
+    ProviderFailure.OVERLOADED: (
+        503,
+        "server_error",
+        "server_is_overloaded",
+        "The engine is currently overloaded (scripted failure).",
+    ),
     ProviderFailure.CONTEXT_TOO_LONG: (
         400,
         "invalid_request_error",
@@ -36,7 +42,7 @@ _ERRORS = {
 
 
 class OpenAiApi(ModelApi):
-    def error(self, failure: ProviderFailure) -> ProviderError:
+    def own_error(self, failure: ProviderFailure) -> ProviderError:
         status, kind, code, message = _ERRORS[failure]
         return ProviderError(status, message, _error_body(kind, code, message))
 
