@@ -102,6 +102,7 @@ def test_a_command_that_cannot_start(each_platform, tmp_path, command, folder, c
 
 
 def test_a_command_that_kills_its_parent_is_not_waited_for():
-    started = ProcessTree("kill -9 $PPID; sleep 600")
+    started = ProcessTree("cat; kill -9 $PPID; sleep 600", stdin=subprocess.PIPE)
+    started.stdin.close()
     assert started.wait(60) == -signal.SIGKILL
     started.kill()
