@@ -4,11 +4,12 @@ import click
 
 from wireproof.cli import options
 from wireproof.cli.session import say
+from wireproof.core.jsonvalue import clip
 from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.core.report_file import load_report
 from wireproof.core.text import counted, printable
 from wireproof.engine.config import find_config, load_config
-from wireproof.engine.gap_file import Gap, parse_date, read_gaps, write_gaps
+from wireproof.engine.gap_file import FAILURE_CHARACTERS, Gap, parse_date, read_gaps, write_gaps
 from wireproof.gating.gap_update import update_gaps
 
 
@@ -46,6 +47,8 @@ def command(
     lines = [f"{file}: {len(added)} added, {len(update.removed)} removed, {len(update.kept)} kept"]
     if len(added) < len(update.added):
         lines.append(f"{counted(len(update.added), 'failure')} left out: give --reason to add them")
-    lines += [f"{check} failed in a way that cannot be excused" for check in update.inexcusable]
+    for check, failure in update.inexcusable.items():
+        cause = clip(failure.partition("\n")[0], FAILURE_CHARACTERS)
+        lines.append(f"{check} cannot be excused, since not all of it could be judged: {cause}")
     say(map(printable, lines))
     return int(len(lines) > 1)

@@ -11,7 +11,12 @@ _FINDING_TEXTS = ("message", "place", "input", "expected", "got", "pointer", "st
 
 def _redacted_finding(finding: Finding) -> Finding:
     texts = {name: SECRETS.hide_in(getattr(finding, name)) for name in _FINDING_TEXTS}
-    return replace(finding, trace=tuple(map(SECRETS.hide, finding.trace)), **texts)
+    trace = tuple(map(SECRETS.hide, finding.trace))
+    conversation = tuple(
+        replace(line, label=SECRETS.hide(line.label), text=SECRETS.hide(line.text))
+        for line in finding.conversation
+    )
+    return replace(finding, trace=trace, conversation=conversation, **texts)
 
 
 def redacted_result(result: Result) -> Result:

@@ -1,6 +1,6 @@
 """report.json: the stored form of a report. schemas/report.schema.json describes it."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 
 from wireproof.core import limits
@@ -8,33 +8,12 @@ from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.core.report import Report, Selection, Subject, Target
-from wireproof.core.results import Finding, Level, Provenance, Requirement, Result, Status
+from wireproof.core.result_json import filled_members, result_from, result_to_json
+from wireproof.core.results import Level, Provenance, Requirement, Status
 from wireproof.core.table import Table
 
 FORMAT = 1
 REPORT_NAME = "report.json"
-_FINDING_TEXTS = [item.name for item in fields(Finding) if item.type is str]
-
-
-def _filled(record: Json) -> dict[str, Json]:
-    members = ((item.name, getattr(record, item.name)) for item in fields(record))
-    return {name: value for name, value in members if value}
-
-
-def result_to_json(result: Result) -> dict[str, Json]:
-    record: dict[str, Json] = {
-        "id": result.id,
-        "suite": result.suite,
-        "requirement": result.requirement,
-        "status": result.status,
-    }
-    if result.note:
-        record["note"] = result.note
-    if result.findings:
-        record["findings"] = [_filled(finding) for finding in result.findings]
-    if result.repeat:
-        record["repeat"] = result.repeat
-    return record
 
 
 def report_to_json(report: Report) -> dict[str, Json]:
@@ -49,14 +28,16 @@ def report_to_json(report: Report) -> dict[str, Json]:
         "suiteDigest": report.suite_digest,
         "seed": report.seed,
         "strict": report.strict,
-        "selection": _filled(report.selection),
+        "selection": filled_members(report.selection),
         "wireproof": report.version,
         "startedAt": report.started_at,
         "seconds": report.seconds,
         "counts": {status.value: counts[status] for status in Status},
         "problems": report.problems,
         "notes": report.notes,
-        "requirements": [_filled(report.requirements[key]) for key in sorted(report.requirements)],
+        "requirements": [
+            filled_members(report.requirements[key]) for key in sorted(report.requirements)
+        ],
         "results": [result_to_json(result) for result in report.results],
     }
     optional = {
@@ -81,23 +62,6 @@ def requirement_from(table: Table) -> Requirement:
         table.choice("provenance", Provenance.DOCUMENTED),
         table.text("source"),
         table.text("unchecked"),
-    )
-
-
-def _finding_from(table: Table) -> Finding:
-    texts = {name: table.text(name) for name in _FINDING_TEXTS}
-    return Finding(trace=table.texts("trace"), case=table.members.get("case"), **texts)
-
-
-def _result_from(table: Table) -> Result:
-    return Result(
-        table.need("id", "suite", "requirement", "status").text("id"),
-        table.text("suite"),
-        table.text("requirement"),
-        table.choice("status", Status.UNTESTED),
-        table.text("note"),
-        tuple(map(_finding_from, table.tables("findings"))),
-        table.text("repeat"),
     )
 
 
@@ -141,7 +105,7 @@ def report_from_json(document: Json, place: str) -> Report:
             None if subject.members.get("sha") is None else subject.text("sha"),
             subject.flag("dirty"),
         ),
-        results=tuple(map(_result_from, table.tables("results"))),
+        results=tuple(map(result_from, table.tables("results"))),
         requirements={requirement.id: requirement for requirement in requirements},
         suite_digest=table.text("suiteDigest"),
         seed=table.integer("seed"),

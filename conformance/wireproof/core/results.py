@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -54,6 +55,31 @@ class Requirement:
         return Status.FAIL if self.binding else Status.WARN
 
 
+class Speaker(StrEnum):
+    """Who a line of a conversation is from. A `note` is Wireproof's own, such as an exit status."""
+
+    CLIENT = "client"
+    AGENT = "agent"
+    MODEL = "model"
+    NOTE = "note"
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationLine:
+    """One line of the conversation around a finding.
+
+    `line` is its number in the trace. `label` says what it is in a few words, such as the method,
+    and `text` is the message itself, clipped. A reply has its request's number in `replies_to`.
+    """
+
+    line: int
+    speaker: Speaker
+    label: str
+    text: str = ""
+    replies_to: int = 0
+    faulty: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """One way in which a check went wrong, already rendered as text.
@@ -73,11 +99,23 @@ class Finding:
     trace: tuple[str, ...] = ()
     stderr: str = ""
     case: Json = None
+    # Error, fail, warn, or gap once a known gap excuses it. None stands for the result's status.
+    severity: Status | None = None
+    # How often this fault was found. Only the first example of a fault has the count.
+    count: int = 0
+    # "CHECK FINGERPRINT" of the known gap that excuses it, if that gap predates a correction.
+    excused_by: str = ""
+    # The scenario of a live run in which it was found, and what was said around it.
+    scenario: str = ""
+    conversation: tuple[ConversationLine, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """What came of one check. `note` says how much was tried, or why nothing was."""
+    """What came of one check. `note` says how much was tried, or why nothing was.
+
+    `revision` is that of the last correction of this check, or 0; see `engine.corrections`.
+    """
 
     id: str
     suite: str
@@ -86,6 +124,18 @@ class Result:
     note: str = ""
     findings: tuple[Finding, ...] = ()
     repeat: str = ""
+    revision: int = 0
+
+    def severity_of(self, finding: Finding) -> Status:
+        return finding.severity or self.status
+
+
+_GRAVEST_FIRST = (Status.ERROR, Status.FAIL, Status.WARN, Status.GAP)
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Failures, then warnings, then known gaps. Findings of one severity keep their order."""
+    return tuple(sorted(findings, key=lambda f: _GRAVEST_FIRST.index(f.severity or Status.FAIL)))
 
 
 def fingerprint(*parts: Json) -> str:
@@ -94,4 +144,4 @@ def fingerprint(*parts: Json) -> str:
 
 def worst(*statuses: Status) -> Status:
     """The gravest status among the breaches of one check."""
-    return max(statuses, key=[Status.WARN, Status.FAIL, Status.ERROR].index)
+    return min(statuses, key=_GRAVEST_FIRST.index)

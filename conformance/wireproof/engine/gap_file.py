@@ -15,6 +15,8 @@ from wireproof.core.jsonvalue import Json
 from wireproof.core.table import Table
 
 FORMAT = 1
+# How much of a failure's message a gap keeps.
+FAILURE_CHARACTERS = 200
 _TEXT_KEYS = ("check", "fingerprint", "reason", "failure", "owner", "link")
 _MIDNIGHT = re.compile(r"[T ]00:00(:00)?Z?$")
 _DATE_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
@@ -22,8 +24,12 @@ _DATE_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """One excused failure. `failure` is for the reviewer; `witness` is a generated case that
-    shows it, tried on every run so that the gap does not depend on the seed."""
+    """One excused failure.
+
+    `failure` is its message. `witness` is a generated case that shows it, which is tried on every
+    run so that the gap does not depend on the seed. `revision` is the revision of the check when
+    the gap was written; see `engine.corrections`.
+    """
 
     check: str
     fingerprint: str
@@ -34,6 +40,11 @@ class Gap:
     expires: date | None = None
     intermittent: bool = False
     witness: Case | None = None
+    revision: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.check} {self.fingerprint}"
 
     @property
     def expired(self) -> bool:
@@ -52,7 +63,7 @@ def parse_date(text: str, place: str) -> date:
 
 
 def _gap_from(table: Table) -> Gap:
-    table.allow([*_TEXT_KEYS, "expires", "intermittent", "witness"])
+    table.allow([*_TEXT_KEYS, "expires", "intermittent", "witness", "revision"])
     texts = {key: table.text(key).strip() for key in _TEXT_KEYS}
     for key in ("check", "fingerprint", "reason"):
         if not texts[key]:
@@ -61,6 +72,7 @@ def _gap_from(table: Table) -> Gap:
     return Gap(
         expires=parse_date(expires, f"{table.place} 'expires'") if expires else None,
         intermittent=table.flag("intermittent"),
+        revision=table.integer("revision"),
         witness=None if witness is None else case_from_json(witness, f"{table.place} [witness]"),
         **texts | {"fingerprint": texts["fingerprint"].lower()},
     )

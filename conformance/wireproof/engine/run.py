@@ -3,7 +3,6 @@
 import hashlib
 import time
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,9 +18,10 @@ from wireproof.core.results import UNPROVEN, Requirement, Result, Status
 from wireproof.core.secrets import SECRETS
 from wireproof.core.text import command_line
 from wireproof.core.version import VERSION
+from wireproof.engine.corrections import read_corrections
 from wireproof.engine.gap_file import Gap, read_gaps
 from wireproof.engine.job import Job
-from wireproof.engine.ratchet import GAPS_ARE_CURRENT, apply_gaps, orphan
+from wireproof.engine.ratchet import GAPS_ARE_CURRENT, Ratchet
 from wireproof.engine.registry import folder_digest
 from wireproof.engine.selection import Demands, demands_of, held_to, matches
 from wireproof.engine.settings import Settings
@@ -48,7 +48,7 @@ class Run:
         self.families: set[str] = set()
         self.passed_over: set[str] = set()
         self._tried_in_part: set[str] = set()
-        self.gaps: dict[str, list[Gap]] = defaultdict(list)
+        self._ratchet = Ratchet(self.note)
         self._results: dict[str, Result] = {}
         self._requirements: dict[str, Requirement] = {}
         self._required = list(settings.require)
@@ -75,6 +75,7 @@ class Run:
         options = self.settings.context(suite).options.members
         self.digest(folder_digest(suite.data, suite.code) + repr(sorted(options.items())))
         self.families.add(suite.id)
+        self._ratchet.add_corrections(read_corrections(suite.data))
 
     def cite(self, requirements: Iterable[Requirement]) -> None:
         self._requirements.update((requirement.id, requirement) for requirement in requirements)
@@ -134,7 +135,7 @@ class Run:
         self.parity = list(entries)
 
     def known_gaps(self, check_id: str) -> Sequence[Gap]:
-        return self.gaps.get(check_id, ())
+        return self._ratchet.current_gaps(check_id)
 
     def cover(self, families: Iterable[str]) -> None:
         self.families.update(families)
@@ -153,8 +154,8 @@ class Run:
             self.problems.append(cause_of(error))
 
     def load_gaps(self) -> None:
-        for gap in read_gaps(self.settings.gaps) if self.settings.gaps else ():
-            self.gaps[gap.check].append(gap)
+        if self.settings.gaps:
+            self._ratchet.add_gaps(read_gaps(self.settings.gaps))
 
     def demands(self) -> Demands:
         return demands_of(self._required, self._requirements, self.settings)
@@ -164,14 +165,8 @@ class Run:
         result = self._results[check_id]
         if result.status in UNPROVEN and self.problems:
             return result
-        result = held_to(demands, result)
-        if self.settings.strict and result.status is Status.WARN:
-            result = replace(result, status=Status.FAIL)
-        gaps = self.known_gaps(check_id)
-        if check_id in self._tried_in_part:
-            seen = {finding.fingerprint for finding in result.findings}
-            gaps = [gap for gap in gaps if gap.fingerprint in seen]
-        return apply_gaps(result, gaps) if gaps else result
+        result = held_to(demands, result, self.settings.strict)
+        return self._ratchet.apply(result, tried_in_part=check_id in self._tried_in_part)
 
     def _add_the_missing(self, demands: Demands) -> None:
         """What should have had a result by now: each selection, required rule and known gap."""
@@ -180,10 +175,10 @@ class Run:
         for rule in demands.keys() - seen:
             if self.selects(check := f"required/{rule}", rule):
                 self.add(Result(check, ENGINE_SUITE, rule, Status.UNTESTED, "no check ran"))
-        for check in self.gaps.keys() - self._results.keys() - self.passed_over:
+        for check in self._ratchet.checks - self._results.keys() - self.passed_over:
             if (self.settings.gated or family(check) in self.families) and self.selects(check):
                 self.cite([GAPS_ARE_CURRENT])
-                self._results[check] = orphan(check, self.gaps.pop(check))
+                self._results[check] = self._ratchet.without_check(check)
 
     def settle(self) -> None:
         demands: Demands = {}
@@ -191,7 +186,7 @@ class Run:
             self.attempt(lambda: demands.update(self.demands()))
             self._add_the_missing(demands)
         for check, result in self._results.items():
-            if result.status is not Status.PASS or check in self.gaps:
+            if result.status is not Status.PASS or check in self._ratchet.checks:
                 self._results[check] = self.settled(check, demands)
 
     def report(self, command: str) -> Report:

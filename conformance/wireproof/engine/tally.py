@@ -1,8 +1,13 @@
-"""Gathers what a stream of records shows about each rule, in memory that does not grow with it."""
+"""Gathers what a stream of records shows about each rule, in memory that does not grow with it.
+
+A breach has a kind: the fault in words that hold no id, time or place. For each rule the tally
+counts the breaches of every kind, and keeps the first few as examples. Failures and warnings have
+separate allowances, so that no number of warnings can crowd a failure out.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from wireproof.core import limits
 from wireproof.core.results import Finding, Requirement, Result, Status, fingerprint, worst
@@ -12,14 +17,42 @@ from wireproof.core.text import counted
 _EXAMPLES_PER_KIND = 3
 
 
+@dataclass(slots=True)
+class _Breaches:
+    """The breaches of one rule at one severity. `overflow` counts those of kinds past the limit."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[Finding]] = field(default_factory=dict)
+    overflow: int = 0
+
+    def add(self, kind: str, finding: Finding) -> None:
+        if kind not in self.counts and len(self.counts) >= limits.FINDINGS_PER_RESULT:
+            self.overflow += 1
+            return
+        self.counts[kind] += 1
+        if self.counts[kind] <= _EXAMPLES_PER_KIND:
+            self.examples.setdefault(kind, []).append(finding)
+
+    def findings(self, requirement: str, severity: Status) -> Iterator[Finding]:
+        for kind, examples in self.examples.items():
+            mark = fingerprint(requirement, kind)
+            for index, example in enumerate(examples):
+                count = self.counts[kind] if index == 0 else 0
+                yield replace(example, fingerprint=mark, severity=severity, count=count)
+        if self.overflow:
+            # With no fingerprint, no known gap can excuse what was never looked at.
+            noun = "warning" if severity is Status.WARN else "failure"
+            yield Finding(f"and further kinds of {noun}", severity=severity, count=self.overflow)
+
+
 class Tally:
     def __init__(self, suite: str, requirements: Mapping[str, Requirement]) -> None:
         self._suite, self._requirements = suite, requirements
         self._held: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
-        self._kinds: dict[str, Counter[str]] = defaultdict(Counter)
-        self._findings: dict[str, list[Finding]] = defaultdict(list)
-        self._statuses: dict[str, Status] = {}
+        self._breaches: dict[str, dict[Status, _Breaches]] = defaultdict(
+            lambda: defaultdict(_Breaches)
+        )
 
     def held(self, requirement: str) -> None:
         """The rule's situation arose once more, and the rule was kept."""
@@ -27,28 +60,26 @@ class Tally:
 
     def broke(self, requirement: str, finding: Finding, kind: str = "", warn: bool = False) -> None:
         """`kind` names the fault in words free of ids, times and places; `warn` softens a must."""
-        status = Status.WARN if warn else self._requirements[requirement].breach
-        self._statuses[requirement] = worst(status, self._statuses.get(requirement, status))
+        severity = Status.WARN if warn else self._requirements[requirement].breach
         self._broken[requirement] += 1
-        kinds, kept = self._kinds[requirement], self._findings[requirement]
-        if kind not in kinds and len(kinds) >= limits.FINDINGS_PER_RESULT:
-            if kept[-1].fingerprint:
-                kept.append(Finding("and further kinds of failure"))
-            return
-        kinds[kind] += 1
-        if kinds[kind] <= _EXAMPLES_PER_KIND and (not kept or kept[-1].fingerprint):
-            kept.append(replace(finding, fingerprint=fingerprint(requirement, kind)))
+        self._breaches[requirement][severity].add(kind, finding)
 
     def result(self, check_id: str, requirement: str) -> Result:
         """The rule's result; `untested` if its situation never arose."""
         held, broken = self._held[requirement], self._broken[requirement]
+        breaches = self._breaches.get(requirement, {})
         if broken:
-            status, note = self._statuses[requirement], f"broken {counted(broken, 'time')}"
+            status, note = worst(*breaches), f"broken {counted(broken, 'time')}"
         elif held:
             status, note = Status.PASS, f"held {counted(held, 'time')}"
         else:
             status, note = Status.UNTESTED, "the situation never arose"
-        findings = tuple(self._findings.get(requirement, ()))
+        findings = tuple(
+            finding
+            for severity in (Status.FAIL, Status.WARN)
+            if severity in breaches
+            for finding in breaches[severity].findings(requirement, severity)
+        )
         return Result(check_id, self._suite, requirement, status, note, findings)
 
     def results(self, check_id: Callable[[str], str]) -> Iterator[Result]:
