@@ -86,7 +86,8 @@ verdict_options = stacked(
         "--require",
         multiple=True,
         metavar="ID",
-        help="A requirement that must pass, not go untested; `must` means all must rules.",
+        help="A requirement that must pass, not go untested. `must` means all must rules; a suite"
+        " may name other sets, such as `core` for an agent.",
     ),
 )
 patience_options = stacked(

@@ -1,50 +1,21 @@
-"""How every judging command ends: progress, files, a summary and an exit status."""
+"""How every judging command ends: files, a summary and an exit status."""
 
 import os
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
+from wireproof.cli.progress_line import progress as progress
 from wireproof.core.report import Report
-from wireproof.core.results import FAILING, Result
 from wireproof.core.secrets import SECRETS
 from wireproof.core.text import printable
 from wireproof.engine.job import Job
 from wireproof.engine.run import conduct
 from wireproof.engine.settings import Settings
-from wireproof.process.tree import interrupt_on_termination
 from wireproof.writers import terminal
 from wireproof.writers.outputs import write_outputs
-
-_REDRAW_SECONDS = 0.1
-_CLEAR_LINE = "\r\x1b[K"
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[Result], None] | None]:
-    """A counter on stderr while a person watches; a CI log gets only the summary."""
-    interrupt_on_termination()
-    if not sys.stderr.isatty():
-        yield None
-        return
-    done, failing, drawn_at = 0, 0, 0.0
-
-    def count(result: Result) -> None:
-        nonlocal done, failing, drawn_at
-        done, failing = done + 1, failing + (result.status in FAILING)
-        if (now := time.monotonic()) - drawn_at > _REDRAW_SECONDS:
-            drawn_at = now
-            line = f"{done:,} checked, {failing:,} failing  {printable(result.suite)[:30]}"
-            click.echo(_CLEAR_LINE + line, err=True, nl=False)
-
-    try:
-        yield count
-    finally:
-        click.echo(_CLEAR_LINE, err=True, nl=False)
 
 
 def say(lines: Iterable[str], err: bool = False) -> None:
