@@ -43,5 +43,5 @@ def reports(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Measure each speed goal beside its baseline. Name rows to run only those."""
-    session.install("-e", ".[test]", "acplint==0.1.0")
+    session.install("-e", ".[test]")
     session.run("python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": ""})

@@ -11,11 +11,13 @@ from benchmarks.timing import Row
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     # First, while this process is small: a child's peak memory starts from its parent's.
     "streams": streams.long_files,
+    "reply": cases.one_large_reply,
+    "check": streams.against_bare_parsing,
     "cases": cases.many_cases,
     "pytest": cases.against_pytest,
     "help": cases.start_up,
     "planners": planners.long_transcripts,
-    "agent": acp_agent.against_acplint,
+    "agent": acp_agent.released_agent,
 }
 
 

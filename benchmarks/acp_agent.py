@@ -1,44 +1,40 @@
-"""A full run on the TypeScript SDK agent, against acplint on the same agent."""
+"""A whole run on a released agent under the scripted model, against the agent's own start-ups."""
 
-import json
-import shutil
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.timing import WIREPROOF, Row, best_of
+from benchmarks.timing import WIREPROOF, Row, cost_of
+from chores.released_agents import AGENTS, isolated
+from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.trace import Event, Side, read_trace
 
-_ROOT = Path(__file__).parent.parent
-_AGENT = ["node", "agent.mjs"]
-
-
-def _install_agent(folder: Path) -> None:
-    shutil.copy(_ROOT / "examples" / "acp" / "agent.mjs", folder)
-    shutil.copy(_ROOT / "tests" / "peers" / "package.json", folder)
-    npm = shutil.which("npm") or sys.exit("npm is not installed")
-    subprocess.run([npm, "install", "--silent", "--no-audit", "--no-fund"], cwd=folder, check=True)
+_AGENT = AGENTS["gemini-cli"]
+_GOAL_SECONDS = 90
 
 
-def _acplint_seconds(folder: Path) -> float:
-    """It fails this agent, so its report, and not its exit status, shows that it ran in full."""
-    acplint = shutil.which("acplint") or sys.exit("acplint 0.1.0 is not installed")
-    report = folder / "acplint.json"
-    agent = ["--agent", _AGENT[0], "--agent-args", _AGENT[1]]
-    command = [acplint, *agent, "--output", "json", "--output-file", str(report)]
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if not report.is_file() or not json.loads(report.read_bytes()).get("results"):
-        sys.exit(f"acplint judged nothing:\n{(done.stdout + done.stderr)[-2000:]}")
+def _start_ups(trace: Path) -> list[float]:
+    """For each `initialize` of the trace, the seconds until the agent next wrote a line."""
+    seconds, asked_at = [], None
+    for _, entry in read_trace(trace):
+        if not isinstance(entry, Event) or entry.t is None:
+            continue
+        if member(entry.message, "method") == "initialize":
+            asked_at = entry.t
+        elif entry.side is Side.AGENT and asked_at is not None:
+            seconds.append((entry.t - asked_at) / 1000)
+            asked_at = None
     return seconds
 
 
-def against_acplint(folder: Path) -> Iterator[Row]:
-    _install_agent(folder)
-    [ours] = best_of(3, folder, [WIREPROOF, "agent", "--", *_AGENT])
-    # Once is enough: nearly all of its time is waiting, which a busy spell does not stretch.
-    theirs = _acplint_seconds(folder)
-    measured = f"{ours:.2f} s against {theirs:.1f} s: {theirs / ours:.0f} times faster"
-    yield Row("A live ACP agent, against acplint", measured, "10 or more", theirs / ours >= 10)
+def released_agent(folder: Path) -> Iterator[Row]:
+    _AGENT.install()
+    command = [WIREPROOF, "agent", "--recipe", _AGENT.name, "--", *_AGENT.command]
+    # The agent has true faults, so a verdict of either kind shows that the run was whole.
+    whole = cost_of(isolated(command), folder, statuses=(0, 1)).seconds
+    start_ups = _start_ups(folder / "wireproof-out" / "agent-trace.jsonl")
+    measured = (
+        f"{whole:.0f} s against {sum(start_ups):.0f} s for {len(start_ups)} start-ups:"
+        f" {whole / sum(start_ups):.1f} times"
+    )
+    work = f"{_AGENT.name} {_AGENT.version} under the scripted model, against its start-ups"
+    yield Row(work, measured, f"under {_GOAL_SECONDS} s", whole < _GOAL_SECONDS)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.timing import WIREPROOF, Row, best_of
+from benchmarks.timing import WIREPROOF, Row, best_of, cost_of
 
 _DRIVER = ["node", "driver.mjs"]
 
@@ -26,7 +26,7 @@ def many_cases(folder: Path) -> Iterator[Row]:
         5, folder, command, [sys.executable, "bare_loop.py", "many.jsonl", *_DRIVER]
     )
     measured = f"{ours:.2f} s against {bare:.2f} s: {bare / ours:.2f} of the rate"
-    yield Row("50,000 cases, against a bare loop", measured, "0.5 or more", bare / ours >= 0.5)
+    yield Row("50,000 cases, against a bare loop", measured, "0.8 or more", bare / ours >= 0.8)
 
 
 def against_pytest(folder: Path) -> Iterator[Row]:
@@ -40,6 +40,17 @@ def against_pytest(folder: Path) -> Iterator[Row]:
     yield Row("2,000 cases, against pytest", measured, "5 or more", theirs / ours >= 5)
     measured = f"{whole:.1f} s: {whole / theirs:.1f} times that pytest run"
     yield Row("All suites, default generation", measured, "3 or less", whole / theirs <= 3)
+
+
+def one_large_reply(folder: Path) -> Iterator[Row]:
+    """The reply is a list of empty objects, which takes the most memory for its length."""
+    _prepare(folder, "none.jsonl", 0)
+    case = {"id": "large", "op": "bench.fill", "args": [60 * 2**20], "value": []}
+    (folder / "large.jsonl").write_text(json.dumps(case) + "\n")
+    command = [WIREPROOF, "run", "--cases", "large.jsonl", "--timeout", "120"]
+    cost = cost_of([*command, "--", "node", "large_reply.mjs"], folder, statuses=(1,))
+    measured = f"{cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
+    yield Row("One reply of 60 MiB", measured, "under 600 MB", cost.megabytes < 600)
 
 
 def start_up(folder: Path) -> Iterator[Row]:

@@ -1,12 +1,13 @@
 """How `check` and `validate` grow with the length of a file."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.timing import WIREPROOF, Row, cost_of
+from benchmarks.timing import WIREPROOF, Row, best_of, cost_of
 
 
 def _trace() -> Iterator[Any]:
@@ -46,11 +47,15 @@ def _envelopes() -> Iterator[Any]:
         yield stamp | route | {"trace": f"t{n}", "payload": {"n": n}}
 
 
+def _write_log(folder: Path, records: Iterator[Any], length: int) -> None:
+    with (folder / "log.jsonl").open("w") as file:
+        file.writelines(json.dumps(record) + "\n" for record in islice(records, length))
+
+
 def _growth(folder: Path, name: str, records: Callable[[], Iterator[Any]]) -> Row:
     costs = []
     for length in (100_000, 1_000_000):
-        with (folder / "log.jsonl").open("w") as file:
-            file.writelines(json.dumps(record) + "\n" for record in islice(records(), length))
+        _write_log(folder, records(), length)
         costs.append(cost_of([WIREPROOF, name, "log.jsonl"], folder))
     short, long = costs
     growth = long.seconds / short.seconds
@@ -65,3 +70,12 @@ def _growth(folder: Path, name: str, records: Callable[[], Iterator[Any]]) -> Ro
 def long_files(folder: Path) -> Iterator[Row]:
     yield _growth(folder, "check", _trace)
     yield _growth(folder, "validate", _envelopes)
+
+
+def against_bare_parsing(folder: Path) -> Iterator[Row]:
+    _write_log(folder, _trace(), 300_000)
+    baseline = [sys.executable, str(Path(__file__).with_name("baselines") / "bare_parse.py")]
+    ours, bare = best_of(3, folder, [WIREPROOF, "check", "log.jsonl"], [*baseline, "log.jsonl"])
+    measured = f"{ours:.1f} s against {bare:.1f} s: {bare / ours:.2f} of the rate"
+    work = "`check` on 300,000 lines, against a bare loop of `json.loads`"
+    yield Row(work, measured, "0.4 or more", bare / ours >= 0.4)

@@ -25,15 +25,15 @@ class Row:
     met: bool
 
 
-def cost_of(command: Sequence[str], folder: Path) -> Cost:
-    """The command must succeed: a quick failure is no speed."""
+def cost_of(command: Sequence[str], folder: Path, statuses: Sequence[int] = (0,)) -> Cost:
+    """The command must exit with one of these statuses: a quick failure is no speed."""
     with (folder / "output.txt").open("w") as output:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in statuses:
         sys.exit(f"{' '.join(command)} failed:\n{(folder / 'output.txt').read_text()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss / 1024)
 
