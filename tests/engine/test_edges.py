@@ -3,7 +3,7 @@ import json
 import pytest
 
 from wireproof.core.errors import InputError
-from wireproof.engine.edges import Schema, edges_of, example_of
+from wireproof.engine.edges import JsonSchema, edges_of, example_of
 
 NOTE = {
     "type": "object",
@@ -51,7 +51,7 @@ def test_a_sample_alone_has_edges_and_those_that_keep_their_type_are_valid():
 
 
 def test_a_schema_adds_its_bounds_choices_and_optional_members_and_decides_what_is_valid():
-    edges = by_name({"title": "Milk"}, Schema(NOTE))
+    edges = by_name({"title": "Milk"}, JsonSchema(NOTE))
     valid = "title/longest title/shortest title/longest-with-emoji stars/at-minimum"
     valid += " stars/inside-maximum colour/is-green code/present tags/most-items parent/present"
     invalid = "title/too-long title/too-short title/absent stars/below-minimum stars/at-maximum"
@@ -63,7 +63,7 @@ def test_a_schema_adds_its_bounds_choices_and_optional_members_and_decides_what_
 
 
 def test_a_placeholder_that_breaks_the_schema_does_not_spoil_the_other_edges():
-    edges = by_name({"title": "Milk", "code": "${code}"}, Schema(NOTE))
+    edges = by_name({"title": "Milk", "code": "${code}"}, JsonSchema(NOTE))
     assert edges["title/emoji"].valid
     assert not edges["title/too-long"].valid
     assert not edges["code/emoji"].valid
@@ -74,7 +74,7 @@ def test_each_branch_of_a_union_is_walked_under_its_tag():
         properties = {"type": {"const": tag}, member: {"type": "string"}}
         return {"properties": properties, "required": ["type", member]}
 
-    schema = Schema({"oneOf": [block("text", "text"), block("link", "uri")]})
+    schema = JsonSchema({"oneOf": [block("text", "text"), block("link", "uri")]})
     edges = by_name({"type": "text", "text": "Hi"}, schema)
     assert edges["as-link"].valid
     assert edges["as-link/uri/emoji"].valid
@@ -85,7 +85,7 @@ def test_openapi_and_old_drafts_are_read():
     size = {"type": "number", "minimum": 0, "exclusiveMinimum": True, "nullable": True}
     pair = {"items": [{"$ref": "#/components/schemas/Size"}, {"type": "boolean"}]}
     document = {"openapi": "3.0.3", "components": {"schemas": {"Size": size, "Pair": pair}}}
-    schema = Schema(document, "#/components/schemas/Pair")
+    schema = JsonSchema(document, "#/components/schemas/Pair")
     assert example_of(schema) == [3, True]
     edges = by_name([3, True], schema)
     assert edges["0/just-inside-minimum"].valid
@@ -96,7 +96,7 @@ def test_openapi_and_old_drafts_are_read():
 def test_a_reference_is_followed_to_a_file_and_never_to_the_network(tmp_path):
     (tmp_path / "common.json").write_text(json.dumps({"$defs": {"note": NOTE}} | NOTE))
     main = tmp_path / "main.json"
-    schema = Schema({"items": {"$ref": "common.json#/$defs/note"}}, file=main)
+    schema = JsonSchema({"items": {"$ref": "common.json#/$defs/note"}}, file=main)
     assert schema.accepts(example_of(schema))
     assert len(example_of(schema)) == 2
     for document, cause in [
@@ -107,4 +107,4 @@ def test_a_reference_is_followed_to_a_file_and_never_to_the_network(tmp_path):
         ([], "not a JSON Schema"),
     ]:
         with pytest.raises(InputError, match=f"main.json: .*{cause}"):
-            Schema(document, file=main)
+            JsonSchema(document, file=main)

@@ -1,4 +1,9 @@
+import json
+import subprocess
+
 import pytest
+
+from tests.engine.toy import DRIVER
 
 CASES = [
     {"id": "value", "op": "toy.addOne", "args": [1], "value": 2},
@@ -73,3 +78,46 @@ def test_a_javascript_package_by_name_and_by_folder(cli, node):
 def test_a_module_that_cannot_load_exits_2(cli):
     done = judge(cli, "absent_module")
     assert done.status == 2 and "No module named 'absent_module'" in done.stderr
+
+
+def write_typescript(cli):
+    """What plain type stripping cannot load: an enum, and neighbours named as TypeScript does."""
+    cli.write("src/step.ts", "export enum Step { One = 1 }\nexport type Count = number;")
+    cli.write("src/add/index.ts", f"export function addOne{BODY.replace('(n)', '(n: number)')}")
+    cli.write("src/index.ts", 'export { Step } from "./step.js";\nexport * from "./add";')
+
+
+@pytest.mark.parametrize("package", ["tsx", "typescript"])
+def test_typescript_is_loaded_with_what_the_project_has(cli, node_peers, package):
+    write_typescript(cli)
+    (cli.folder / "node_modules").mkdir()
+    (cli.folder / "node_modules" / package).symlink_to(node_peers / "node_modules" / package)
+    assert_judged(judge(cli, "src/index.ts"))
+
+
+def test_typescript_is_loaded_by_a_node_that_can_and_another_says_what_to_install(cli, node):
+    write_typescript(cli)
+    probe = [node, "--print", "'stripTypeScriptTypes' in require('module')"]
+    done = judge(cli, "src/index.ts")
+    if json.loads(subprocess.check_output(probe)):
+        assert_judged(done)
+    else:
+        assert done.status == 2 and "npm install --save-dev tsx" in done.stderr
+        assert " at " not in done.stderr
+    assert "src/gone.ts does not exist" in judge(cli, "src/gone.ts").stderr
+
+
+def test_a_driver_may_declare_that_it_cannot_hold_a_lone_surrogate(cli):
+    driver = """
+        import json, sys
+        hello = {"driverProtocol": 1, "ops": ["toy.echo"], "loneSurrogates": False}
+        for request in map(json.loads, sys.stdin):
+            result = "x" if request["id"] else hello
+            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+    """
+    cli.write("driver.py", driver)
+    cases = {"sent": ({"\ud800": 1}, "x"), "answered": (1, "\udc00"), "pair": ("\U0001f600", "y")}
+    records = [{"id": k, "op": "toy.echo", "args": [a], "value": v} for k, (a, v) in cases.items()]
+    cli.write_lines("cases.jsonl", records)
+    done = cli("run", "--cases", "cases.jsonl", "--", DRIVER[0], "driver.py")
+    assert (done.ids("unsupported"), done.ids("fail")) == ({"sent", "answered"}, {"pair"})

@@ -13,10 +13,9 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from wireproof.core.difference import Difference, first_difference, pointer_step, same_json
+from wireproof.core.difference import Difference, Steps, first_difference, pointer_step, same_json
 from wireproof.core.jsonvalue import Json, dump_json, show
 
-Steps: TypeAlias = tuple[str | int, ...]
 Unordered: TypeAlias = Callable[[Steps], bool]
 """Says, of the keys and indexes that lead to an array, whether its order is free."""
 

@@ -1,8 +1,12 @@
 """Compare two values as JSON: key order is free, 1 equals 1.0, and true is never 1."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from wireproof.core.jsonvalue import Json, show, type_name
+
+Steps: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead to a place in a value."""
 
 _EXCERPT = 80
 

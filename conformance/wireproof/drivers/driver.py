@@ -1,8 +1,8 @@
-"""A driver that survives its target.
+"""Talks to a driver process, and restarts it when it crashes, hangs or breaks the protocol.
 
 Requests are pipelined, so when the process dies or stalls, any request in flight may be the cause.
-Those become suspects, and a fresh process gets them one at a time: one that breaks it alone takes
-the blame. A break that no suspect repeats is kept as `unexplained`, so it still fails the run.
+A fresh process gets those requests one at a time, and one that breaks it alone gets the error. If
+none does, the failure is kept as `unexplained`, so that it still fails the run.
 """
 
 import time
@@ -26,11 +26,11 @@ from wireproof.process.tree import describe_exit
 WINDOW = 1024
 _BATCH_BYTES = 2**20
 _STRAYS_KEPT = 5
-_CALL_OFF_SECONDS = 0.5
+_CANCEL_POLL_SECONDS = 0.5
 
 
-class CalledOff(Exception):
-    """Another thread set `called_off`: nobody waits for the replies any more."""
+class Cancelled(Exception):
+    """Another thread set `cancelled`: nobody waits for the replies any more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +44,24 @@ class Launch:
 
 
 @dataclass(frozen=True, slots=True)
-class Patience:
-    """Start-up has a limit of its own, as a runtime may take seconds to load."""
+class TargetLimits:
+    """How long to wait for a target, and how often to restart it.
+
+    Start-up has a limit of its own, as a runtime may take seconds to load.
+    """
 
     reply_seconds: float = 10.0
     startup_seconds: float = 30.0
     restarts: int = 20
 
 
+# The former name, until every importer has moved.
+Patience = TargetLimits
+
+
 @dataclass(slots=True)
-class Conduct:
-    """How a driver behaved apart from its answers."""
+class Incidents:
+    """What went wrong with a driver apart from its answers. A stray is a line that is no reply."""
 
     restarts: int = 0
     stray_count: int = 0
@@ -64,7 +71,7 @@ class Conduct:
 
 class Driver(Protocol):
     hello: Hello
-    conduct: Conduct
+    incidents: Incidents
 
     def ask(self, cases: Iterable[Case]) -> Generator[tuple[Case, Reply], None, None]:
         """Give each case with its reply, in any order."""
@@ -76,16 +83,16 @@ class CommandDriver:
     def __init__(
         self,
         launch: Launch,
-        patience: Patience,
+        limits: TargetLimits,
         window: int = WINDOW,
-        conduct: Conduct | None = None,
+        incidents: Incidents | None = None,
     ) -> None:
-        self._launch, self._patience, self._window = launch, patience, window
+        self._launch, self._limits, self._window = launch, limits, window
         self._child: Child | None = None
         self._unread: deque[bytes] = deque()
         self._last_id = 0
-        self.called_off = False
-        self.conduct = conduct or Conduct()
+        self.cancelled = False
+        self.incidents = incidents or Incidents()
         self.hello = self._start()
 
     def _start(self) -> Hello:
@@ -94,14 +101,14 @@ class CommandDriver:
         greeting = Case(protocol.HELLO, [{"driverProtocol": protocol.VERSION}], ())
         child.send(protocol.request_line(0, greeting.op, greeting.args).encode())
         try:
-            _, reply = self._next_reply(child, {0: greeting}, self._patience.startup_seconds)
+            _, reply = self._next_reply(child, {0: greeting}, self._limits.startup_seconds)
             return protocol.read_hello(reply)
         except BrokenProtocol as broken:
-            fault = self._put_down(child, broken)
+            fault = self._stop_broken(child, broken)
             lines = [f"`{self._launch.target.address}` did not start: {fault.message}"]
             if broken.kind == "time-out":
                 lines.append(f"It must answer {protocol.HELLO} with one line, and flush it.")
-            lines += [f"stdout: {line}" for line in self.conduct.strays]
+            lines += [f"stdout: {line}" for line in self.incidents.strays]
             lines += [f"stderr: {line}" for line in fault.stderr.splitlines()[-20:]]
             raise SetupError("\n".join(lines)) from None
         except BaseException:
@@ -110,18 +117,18 @@ class CommandDriver:
 
     def _running(self) -> Child:
         if self._child is None:
-            if self.conduct.restarts > self._patience.restarts:
-                budget = self._patience.restarts
+            if self.incidents.restarts > self._limits.restarts:
+                budget = self._limits.restarts
                 raise SetupError(f"the driver broke more often than --restarts {budget} allows")
             self._start()
         assert self._child is not None
         return self._child
 
-    def _put_down(self, child: Child, broken: BrokenProtocol) -> Fault:
+    def _stop_broken(self, child: Child, broken: BrokenProtocol) -> Fault:
         crashed = broken.kind == "crash"
         status = child.stop(EXIT_GRACE_SECONDS if crashed else 0)
         self._child = None
-        self.conduct.restarts += 1
+        self.incidents.restarts += 1
         cause = describe_exit(status) if crashed and status is not None else str(broken)
         return Fault(broken.kind, f"the driver {cause}", child.stderr, fatal=True)
 
@@ -136,9 +143,9 @@ class CommandDriver:
             if not line or line.isspace():
                 continue
             if (answer := protocol.read_reply(line)) is None:
-                self.conduct.stray_count += 1
-                if len(self.conduct.strays) < _STRAYS_KEPT:
-                    self.conduct.strays.append(protocol.quote(line))
+                self.incidents.stray_count += 1
+                if len(self.incidents.strays) < _STRAYS_KEPT:
+                    self.incidents.strays.append(protocol.quote(line))
                 continue
             number, reply = answer
             if type(number) not in (int, float) or number not in pending:
@@ -149,9 +156,9 @@ class CommandDriver:
     def _read(self, child: Child, deadline: float, seconds: float) -> list[bytes]:
         try:
             while (now := time.monotonic()) < deadline:
-                if self.called_off:
-                    raise CalledOff
-                if lines := child.receive(min(deadline, now + _CALL_OFF_SECONDS)):
+                if self.cancelled:
+                    raise Cancelled
+                if lines := child.receive(min(deadline, now + _CANCEL_POLL_SECONDS)):
                     return lines
         except EndOfOutput:
             raise BrokenProtocol("crash", "closed its stdout") from None
@@ -188,26 +195,26 @@ class CommandDriver:
                     return
                 child = self._running()
                 try:
-                    yield self._next_reply(child, pending, self._patience.reply_seconds)
+                    yield self._next_reply(child, pending, self._limits.reply_seconds)
                 except BrokenProtocol as broken:
                     suspects = list(pending.values())
                     pending.clear()
-                    yield from self._blame(suspects, self._put_down(child, broken))
+                    yield from self._retry_one_by_one(suspects, self._stop_broken(child, broken))
         finally:
             if pending:
                 # Replies that nobody waits for any more would be taken for wrong ids.
                 self.close(0)
 
-    def _blame(self, suspects: list[Case], fault: Fault) -> Iterator[tuple[Case, Reply]]:
+    def _retry_one_by_one(self, suspects: list[Case], fault: Fault) -> Iterator[tuple[Case, Reply]]:
         if len(suspects) == 1:
             yield suspects[0], fault
             return
-        self.conduct.unexplained.append(fault)
+        self.incidents.unexplained.append(fault)
         explained = False
         for case, reply in self._pipeline(iter(suspects), window=1):
             if not explained and isinstance(reply, Fault) and reply.fatal:
                 explained = True
-                self.conduct.unexplained.remove(fault)
+                self.incidents.unexplained.remove(fault)
             yield case, reply
 
     def close(self, grace: float = EXIT_GRACE_SECONDS) -> None:

@@ -7,7 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 from wireproof.core.cases import Case, Reply
-from wireproof.drivers.driver import CalledOff, CommandDriver, Conduct, Driver, Launch, Patience
+from wireproof.drivers.driver import (
+    Cancelled,
+    CommandDriver,
+    Driver,
+    Incidents,
+    Launch,
+    TargetLimits,
+)
 
 # Small, so that no copy hoards work while another is idle.
 _WINDOW = 4
@@ -28,14 +35,14 @@ class _SharedCases:
 
 
 class DriverPool:
-    def __init__(self, launch: Launch, patience: Patience, size: int) -> None:
-        self.conduct = Conduct()
+    def __init__(self, launch: Launch, limits: TargetLimits, size: int) -> None:
+        self.incidents = Incidents()
         self._threads = ThreadPoolExecutor(size)
         self._copies: list[CommandDriver] = []
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             for _ in range(size):
-                self._copies.append(CommandDriver(launch, patience, _WINDOW, self.conduct))
+                self._copies.append(CommandDriver(launch, limits, _WINDOW, self.incidents))
             on_failure.pop_all()
         self.hello = self._copies[0].hello
 
@@ -45,7 +52,7 @@ class DriverPool:
 
         def work(copy: CommandDriver) -> None:
             try:
-                with suppress(CalledOff):
+                with suppress(Cancelled):
                     for answer in copy.ask(shared):
                         answers.put(answer)
             finally:
@@ -56,15 +63,15 @@ class DriverPool:
             for _ in workers:
                 yield from iter(answers.get, None)
         finally:
-            self._call_off(True)
+            self._set_cancelled(True)
             errors = [worker.exception() for worker in workers]
-            self._call_off(False)
+            self._set_cancelled(False)
         for error in filter(None, errors):
             raise error
 
-    def _call_off(self, called_off: bool) -> None:
+    def _set_cancelled(self, cancelled: bool) -> None:
         for copy in self._copies:
-            copy.called_off = called_off
+            copy.cancelled = cancelled
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -72,5 +79,5 @@ class DriverPool:
             copy.close()
 
 
-def start_driver(launch: Launch, patience: Patience, jobs: int = 1) -> Driver:
-    return CommandDriver(launch, patience) if jobs == 1 else DriverPool(launch, patience, jobs)
+def start_driver(launch: Launch, limits: TargetLimits, jobs: int = 1) -> Driver:
+    return CommandDriver(launch, limits) if jobs == 1 else DriverPool(launch, limits, jobs)

@@ -4,7 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
-from wireproof.core.cases import Fault, Refusal, Reply, Value
+from wireproof.core.cases import Case, Fault, Refusal, Reply, Value
+from wireproof.core.interoperable import has_lone_surrogate
 from wireproof.core.jsonvalue import Json, JsonError, clip, dump_json, parse_json, show
 
 VERSION = 1
@@ -22,13 +23,27 @@ class BrokenProtocol(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Hello:
-    """`missing` holds what a module host says about ops that it could not offer."""
+    """What a driver says of itself.
+
+    A module host also says why each `missing` op could not be offered, and what the module
+    `exports`. A driver whose strings cannot hold `lone_surrogates` says so.
+    """
 
     name: str
     version: str
     ops: frozenset[str]
     reference: bool
     missing: dict[str, Json]
+    exports: frozenset[str] = frozenset()
+    lone_surrogates: bool = True
+
+    def can_hold(self, case: Case) -> bool:
+        """Whether the driver can read the case's input, and write an outcome that it allows."""
+        if self.lone_surrogates:
+            return True
+        values = [each.value if isinstance(each, Value) else None for each in case.allowed]
+        unwritable = bool(values) and all(map(has_lone_surrogate, values))
+        return not has_lone_surrogate(case.args) and not unwritable
 
 
 def request_line(number: int, op: str, args: list[Json]) -> str:
@@ -98,13 +113,15 @@ def read_hello(reply: Reply) -> Hello:
             cause = f"speaks driver protocol {show(version, 40)}; this Wireproof speaks {VERSION}"
         case {"driverProtocol": _, "ops": list(ops)} if all(isinstance(op, str) for op in ops):
             members = reply.value
-            missing = members.get("missing")
+            missing, exports = members.get("missing"), members.get("exports")
             return Hello(
                 clip(str(members.get("name") or ""), 200),
                 clip(str(members.get("version") or ""), 200),
                 frozenset(ops),
                 members.get("reference") is True,
                 missing if isinstance(missing, dict) else {},
+                frozenset(map(str, exports if isinstance(exports, list) else ())),
+                members.get("loneSurrogates") is not False,
             )
         case other:
             cause = f'answered {HELLO} without "driverProtocol" and a list of "ops": {show(other)}'

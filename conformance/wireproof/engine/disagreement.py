@@ -21,7 +21,7 @@ from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
 from wireproof.engine.search import Effort, search
 from wireproof.engine.suite import Property, Sweep
-from wireproof.engine.target_job import introduced, record_conduct
+from wireproof.engine.target_job import named_by_hello, record_incidents
 from wireproof.engine.target_spec import TargetSpec
 
 ALIKE = Requirement(
@@ -106,8 +106,8 @@ def compare_targets(run: JobContext, specs: Sequence[TargetSpec], generated_only
             driver = stack.enter_context(
                 closing(start_driver(launch, settings.patience, settings.jobs))
             )
-            stack.callback(record_conduct, run, driver.conduct, f"driver-{index + 1}")
-            run.update_target(introduced(launch.target, driver.hello), index)
+            stack.callback(record_incidents, run, driver.incidents, f"driver-{index + 1}")
+            run.update_target(named_by_hello(launch.target, driver.hello), index)
             drivers.append(driver)
         first, second = drivers
         if not (common := first.hello.ops & second.hello.ops):

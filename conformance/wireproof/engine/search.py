@@ -1,4 +1,4 @@
-"""Runs a sweep or a property, and boils its failures down to one small case for each kind.
+"""Runs a sweep or a property, and reduces its failures to one small case of each kind.
 
 Every case is tried even after a failure, so that one fault cannot hide another. Only a crash or a
 hang ends the search early, since each of those costs a restart.
@@ -23,11 +23,12 @@ Examine: TypeAlias = Callable[[Iterable[Case]], Generator[Breach | None, None, N
 
 # Shrinking takes about a second a kind. Further kinds are shown by their smallest example.
 _KINDS_SHRUNK = 4
-_CUTS_TRIED = 2000
-# After a new failure, look harder for its rare relatives: a known gap written from this run must
-# name them all, or another seed would find one. A target that fails in many ways is past helping.
-_DIGGING = 5
-_KINDS_WORTH_DIGGING = 8
+_SMALLER_CASES_TRIED = 2000
+# After a new failure, this many times more examples are tried, to find the rarer kinds as well. A
+# known gap written from this run must name every kind, or another seed would find a new one.
+_EXTRA_DEPTH = 5
+# A target that already fails in more ways than this is not searched further.
+_MOST_KINDS_FOR_EXTRA_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,25 +65,25 @@ class _Search:
             raise _Fatal
         self.smallest[breach.kind] = min(self.smallest.get(breach.kind, breach), breach, key=_size)
 
-    def survey(self, cases: Iterable[Case]) -> None:
+    def try_all(self, cases: Iterable[Case]) -> None:
         with closing(self._examine(cases)) as breaches:
             for breach in breaches:
                 self.count += 1
                 if breach:
                     self._keep(breach)
 
-    def shows(self, kind: str, cases: Iterable[Case]) -> bool:
+    def reproduces(self, kind: str, cases: Iterable[Case]) -> bool:
         found = [b for b in self._examine(cases) if b and (b.kind == kind or _is_fatal(b))]
         for breach in found:
             self._keep(breach)
         return bool(found)
 
-    def cut_down(self, kind: str, smaller: Smaller) -> None:
+    def shrink_with(self, kind: str, smaller: Smaller) -> None:
         candidates = iter(smaller(best := self.smallest[kind].case))
-        for _ in range(_CUTS_TRIED):
+        for _ in range(_SMALLER_CASES_TRIED):
             if (candidate := next(candidates, None)) is None:
                 return
-            if self.shows(kind, [candidate]) and self.smallest[kind].case is not best:
+            if self.reproduces(kind, [candidate]) and self.smallest[kind].case is not best:
                 candidates = iter(smaller(best := self.smallest[kind].case))
 
     def ranked(self) -> list[Breach]:
@@ -100,12 +101,12 @@ def cases_of(check: Sweep | Property, effort: Effort) -> Iterable[Case]:
 
 def _shrink(search: _Search, check: Sweep | Property, kind: str, effort: Effort) -> None:
     if check.smaller:
-        search.cut_down(kind, check.smaller)
+        search.shrink_with(kind, check.smaller)
     elif isinstance(check, Property):
         from wireproof.engine.generation import shrink
 
         def fails(example: Any) -> bool:
-            return search.shows(kind, check.cases(example))
+            return search.reproduces(kind, check.cases(example))
 
         shrink(check.strategy, effort.seed, check.examples * effort.depth, fails)
 
@@ -135,16 +136,21 @@ def search(
     """`witnesses` are cases that failed before; kinds in `excused` are not worth shrinking."""
     state = _Search(examine)
     try:
-        state.survey(chain(witnesses, cases_of(check, effort)))
+        state.try_all(chain(witnesses, cases_of(check, effort)))
         fresh = [breach.kind for breach in state.ranked() if breach.kind not in excused]
-        if isinstance(check, Property) and 0 < len(fresh) <= _KINDS_WORTH_DIGGING:
-            state.survey(cases_of(check, Effort(effort.seed + 1, effort.depth * _DIGGING)))
+        if isinstance(check, Property) and 0 < len(fresh) <= _MOST_KINDS_FOR_EXTRA_DEPTH:
+            state.try_all(cases_of(check, Effort(effort.seed + 1, effort.depth * _EXTRA_DEPTH)))
         for kind in fresh[:_KINDS_SHRUNK]:
             _shrink(state, check, kind, effort)
     except _Fatal:
         pass
     statuses = [breach.status for breach in [*state.smallest.values(), state.fatal] if breach]
-    status = worst(*statuses) if statuses else Status.PASS if state.count else Status.UNTESTED
+    if statuses:
+        status = worst(*statuses)
+    elif state.count:
+        status = Status.PASS
+    else:
+        status = Status.UNTESTED
     if state.fatal:
         note = "stopped at the first crash or hang"
     elif isinstance(check, Sweep):

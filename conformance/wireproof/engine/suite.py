@@ -28,7 +28,7 @@ Comparison: TypeAlias = Callable[[list[Json], Json, Json], Difference | None]
 """Judges an answer, given the arguments, the expected value and the value that came."""
 
 Smaller: TypeAlias = Callable[[Case], Iterable[Case]]
-"""Gives cases that are strictly smaller than a failing one, the boldest cuts first."""
+"""Gives cases that are strictly smaller than a failing one, the smallest first."""
 
 _REQUIREMENT_KEYS = ("id", "statement", "level", "provenance", "source", "unchecked")
 _VARYING = re.compile(r"""(?s)["'`].*["'`]|[^ -~]|\d+""")
@@ -118,19 +118,21 @@ class Suite:
     reads_corpus: bool = False
     # From check id to requirement, for checks that a job of the suite's own carries out.
     check_names: Callable[[], Mapping[str, str]] = dict
+    # What each option is when it is not given, so that writing that out changes no contract.
+    option_defaults: Mapping[str, Json] = field(default_factory=dict)
 
     @cached_property
-    def _heading(self) -> Table:
+    def _suite_table(self) -> Table:
         file = self.data / "suite.toml"
         return Table(read_toml(file), str(file)).allow(("id", "title", "op", "requirement"))
 
     @cached_property
     def id(self) -> str:
-        return self._heading.need("id").text("id")
+        return self._suite_table.need("id").text("id")
 
     @property
     def title(self) -> str:
-        return self._heading.text("title", self.id)
+        return self._suite_table.text("title", self.id)
 
     @property
     def glue_folder(self) -> Path:
@@ -139,7 +141,7 @@ class Suite:
     @cached_property
     def ops(self) -> dict[str, Op]:
         ops = {}
-        for table in self._heading.tables("op"):
+        for table in self._suite_table.tables("op"):
             name = table.allow(("name", "required", "summary")).need("name").text("name")
             if not name.startswith(f"{self.id}."):
                 raise table.error(f"the op {name!r} must start with '{self.id}.'")
@@ -148,7 +150,7 @@ class Suite:
 
     @cached_property
     def requirements(self) -> dict[str, Requirement]:
-        tables = self._heading.tables("requirement")
+        tables = self._suite_table.tables("requirement")
         for file in sorted(self.data.glob("requirements/*.toml")):
             tables += Table(read_toml(file), str(file)).allow(["requirement"]).tables("requirement")
         found: dict[str, Requirement] = {}
@@ -191,12 +193,12 @@ class Suite:
         )
 
     @cached_property
-    def _oracle(self) -> Host:
+    def _reference_host(self) -> Host:
         return self.reference_host()
 
     def expected(self, op: str, args: list[Json]) -> Outcome:
         """What the reference answers, by the same route as any target's answer."""
-        answer = read_reply(self._oracle.answer(request_line(1, op, args)).encode())
+        answer = read_reply(self._reference_host.answer(request_line(1, op, args)).encode())
         assert answer is not None
         if isinstance(reply := answer[1], Fault):
             raise WireproofError(

@@ -9,7 +9,7 @@ from wireproof.core.errors import InputError, SetupError
 from wireproof.core.report import ENGINE_SUITE, Target
 from wireproof.core.results import Finding, Level, Requirement, Result, Status, fingerprint
 from wireproof.core.text import counted
-from wireproof.drivers.driver import Conduct, Driver
+from wireproof.drivers.driver import Driver, Incidents
 from wireproof.drivers.pool import start_driver
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.job import JobContext
@@ -23,6 +23,7 @@ from wireproof.engine.target_spec import TargetSpec, choose_target
 from wireproof.engine.user_cases import OWN_CASE
 
 _SOURCE = "docs/drivers.md"
+_NO_LONE_SURROGATES = "the driver declares that its strings cannot hold a lone surrogate"
 QUIET_STDOUT = Requirement(
     "wireproof.driver.stdout",
     "A driver writes only replies to stdout.",
@@ -44,22 +45,28 @@ def _result(check: Check, status: Status, note: str = "", *findings: Finding) ->
     return Result(check.id, suite, check.requirement or OWN_CASE.id, status, note, findings)
 
 
-class Examination:
+class CheckRunner:
+    """Puts the checks of a plan to a started driver, and adds each result to the run."""
+
     def __init__(self, run: JobContext, spec: TargetSpec, plan: Plan, driver: Driver) -> None:
         self._run, self._spec, self._plan, self._driver = run, spec, plan, driver
         self._waiting: dict[str, Check] = {}
-        self._sort_out()
+        self._queue_checks()
 
     def _wanted(self, op: str) -> bool:
         return not self._spec.ops or any(matches(pattern, op) for pattern in self._spec.ops)
 
-    def _why_not(self, op: str) -> str:
+    def _why_unsupported(self, op: str) -> str:
         if not self._wanted(op):
             return f"`ops` leaves out {op}"
         return "" if op in self._driver.hello.ops else f"the target does not offer {op}"
 
     def _demand_ops(self, suite: Suite) -> None:
-        """Offering less is no way to pass: not a listed suite, nor under the gate a required op."""
+        """Keep a target from passing by offering less.
+
+        A named suite of which it offers nothing is a problem of the run. A missing required op
+        fails under the gate, and is noted elsewhere.
+        """
         run, offered = self._run, self._driver.hello.ops
         wanted = [op for op in suite.ops.values() if self._wanted(op.name)]
         present = any(op.name in offered for op in wanted)
@@ -70,7 +77,7 @@ class Examination:
             if not run.settings.gated:
                 run.pass_over([check])
             elif op in lacking and run.selects(check, OFFERS_OP.id):
-                finding = Finding(self._why_not(op), fingerprint("missing op"))
+                finding = Finding(self._why_unsupported(op), fingerprint("missing op"))
                 run.cite([OFFERS_OP])
                 run.add(Result(check, ENGINE_SUITE, OFFERS_OP.id, Status.FAIL, "", (finding,)))
         if lacking and present and not run.settings.gated:
@@ -78,25 +85,27 @@ class Examination:
         if self._spec.suites and wanted and not present and not run.settings.gated:
             run.problem(f"the target offers no op of the suite {suite.id}")
 
-    def _admit(self, check: Check, absent: Result | None) -> None:
+    def _queue(self, check: Check, absent: Result | None) -> None:
         if absent:
             self._run.add(absent)
+        elif isinstance(check, Case) and not self._driver.hello.can_hold(check):
+            self._run.add(_result(check, Status.UNSUPPORTED, _NO_LONE_SURROGATES))
         elif self._waiting.setdefault(check.id, check) is not check:
             raise InputError(check.id, "two checks have this id")
 
-    def _sort_out(self) -> None:
+    def _queue_checks(self) -> None:
         for suite, checks in self._plan.checks.items():
             self._demand_ops(suite)
-            reasons = {op: self._why_not(op) for op in suite.ops}
+            reasons = {op: self._why_unsupported(op) for op in suite.ops}
             for check in checks:
                 reason = next(filter(None, map(reasons.get, ops_of(check))), "")
-                self._admit(check, _result(check, Status.UNSUPPORTED, reason) if reason else None)
+                self._queue(check, _result(check, Status.UNSUPPORTED, reason) if reason else None)
         for case in self._plan.own_cases:
             absent = None
             if case.op not in self._driver.hello.ops:
                 finding = Finding(f"the target does not offer {case.op}", fingerprint("missing op"))
                 absent = _result(case, Status.FAIL, "", finding)
-            self._admit(case, absent)
+            self._queue(case, absent)
 
     def _finish(self, result: Result) -> None:
         del self._waiting[result.id]
@@ -121,7 +130,8 @@ class Examination:
         suite = self._run.settings.registry.get(suite_of(check.ops[0]))
 
         def examine(cases: Iterable[Case]) -> Generator[Breach | None, None, None]:
-            levelled = (suite.under(check.requirement, case) for case in cases)
+            possible = filter(self._driver.hello.can_hold, cases)
+            levelled = (suite.under(check.requirement, case) for case in possible)
             with closing(self._driver.ask(levelled)) as replies:
                 for case, reply in replies:
                     yield judge(case, reply, self._plan.comparisons)
@@ -132,7 +142,7 @@ class Examination:
         effort = Effort(settings.seed, settings.depth)
         self._finish(search(suite.id, check, examine, effort, witnesses, excused))
 
-    def carry_out(self) -> None:
+    def try_all(self) -> None:
         try:
             self.try_cases()
             for check_id in list(self._waiting):
@@ -143,25 +153,25 @@ class Examination:
             raise
 
 
-def record_conduct(run: JobContext, conduct: Conduct, driver: str = "driver") -> None:
+def record_incidents(run: JobContext, incidents: Incidents, driver: str = "driver") -> None:
     stdout, steady = f"{driver}/stdout-holds-only-replies", f"{driver}/survives-pipelining"
     run.pass_over([stdout, steady])
-    if conduct.strays:
+    if incidents.strays:
         finding = Finding(
-            f"{counted(conduct.stray_count, 'stray line')} on stdout; send logs to stderr",
+            f"{counted(incidents.stray_count, 'stray line')} on stdout; send logs to stderr",
             fingerprint("stray"),
-            trace=tuple(conduct.strays),
+            trace=tuple(incidents.strays),
         )
         run.cite([QUIET_STDOUT])
         run.add(Result(stdout, ENGINE_SUITE, QUIET_STDOUT.id, Status.WARN, "", (finding,)))
-    if faults := conduct.unexplained:
+    if faults := incidents.unexplained:
         note = "no case repeats this when it is sent alone"
         findings = tuple(Finding(f.message, fingerprint(f.kind), stderr=f.stderr) for f in faults)
         run.cite([STEADY])
         run.add(Result(steady, ENGINE_SUITE, STEADY.id, Status.ERROR, note, findings))
 
 
-def introduced(target: Target, hello: Hello) -> Target:
+def named_by_hello(target: Target, hello: Hello) -> Target:
     reference = target.reference or hello.reference
     return replace(target, name=hello.name, version=hello.version, reference=reference)
 
@@ -175,19 +185,24 @@ def prepare(run: JobContext, spec: TargetSpec) -> Plan:
 
 
 @contextmanager
-def examining(run: JobContext, spec: TargetSpec, plan: Plan) -> Iterator[Examination]:
+def started_runner(run: JobContext, spec: TargetSpec, plan: Plan) -> Iterator[CheckRunner]:
     launch = spec.launch(plan.involved, plan.own_ops)
     with closing(start_driver(launch, run.settings.patience, run.settings.jobs)) as driver:
-        run.update_target(introduced(launch.target, driver.hello))
+        run.update_target(named_by_hello(launch.target, driver.hello))
         try:
-            yield Examination(run, spec, plan, driver)
+            yield CheckRunner(run, spec, plan, driver)
         finally:
-            record_conduct(run, driver.conduct)
+            record_incidents(run, driver.incidents)
+
+
+# The former names, until every importer has moved.
+Examination = CheckRunner
+examining = started_runner
 
 
 def judge_target(run: JobContext, spec: TargetSpec) -> None:
-    with examining(run, spec, prepare(run, spec)) as examination:
-        examination.carry_out()
+    with started_runner(run, spec, prepare(run, spec)) as runner:
+        runner.try_all()
 
 
 def judge_configured(run: JobContext) -> None:

@@ -13,8 +13,18 @@ from wireproof.engine.config import Config
 from wireproof.engine.suite import Suite
 
 _TARGET_KEYS = (
-    *("command", "module", "map", "refusals", "interpreter", "env", "build"),
-    *("suites", "ops", "require", "cases", "corpus"),
+    "command",
+    "module",
+    "map",
+    "refusals",
+    "interpreter",
+    "env",
+    "build",
+    "suites",
+    "ops",
+    "require",
+    "cases",
+    "corpus",
 )
 
 
@@ -88,7 +98,8 @@ def choose_target(
     """The configured target, with whatever the caller names in its place."""
     spec = configured_target(config)
     words = [word for file in cases for word in ("--cases", str(file))]
-    words += [word for name in suites if cases for word in ("--suite", name)]
+    if cases:
+        words += [word for name in suites for word in ("--suite", name)]
     words += [word for folder in corpus for word in ("--corpus", str(folder))]
     if command or module:
         spec = replace(spec, command=tuple(command), module=module, folder=Path())
@@ -96,6 +107,5 @@ def choose_target(
     elif config.path and not spec.command and not spec.module:
         raise config.root.error("no target: give [target] a 'command' or a 'module'")
     if suites or cases:
-        spec = replace(spec, suites=tuple(suites), cases=tuple(cases))
-        spec = replace(spec, corpus=())
+        spec = replace(spec, suites=tuple(suites), cases=tuple(cases), corpus=())
     return replace(spec, corpus=tuple(corpus) or spec.corpus, repeat_words=tuple(words))

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from wireproof.core.cases import Case, Fault, Value
 from wireproof.core.errors import suggestion
 from wireproof.core.report import Target
-from wireproof.drivers.driver import CommandDriver, Conduct
+from wireproof.drivers.driver import CommandDriver, Incidents
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
-from wireproof.engine.target_job import introduced
+from wireproof.engine.target_job import named_by_hello
 from wireproof.engine.target_spec import TargetSpec
 
 
@@ -21,7 +21,7 @@ class Diagnosis:
     hello: Hello
     suites: list[Suite]
     faults: dict[str, Fault]
-    conduct: Conduct
+    incidents: Incidents
 
     @property
     def offered_suites(self) -> list[Suite]:
@@ -29,7 +29,7 @@ class Diagnosis:
 
     @property
     def exit_status(self) -> int:
-        if self.faults or self.conduct.unexplained:
+        if self.faults or self.incidents.unexplained:
             return 1
         return 0 if self.offered_suites else 2
 
@@ -58,8 +58,8 @@ class Diagnosis:
         for op in sorted(self.hello.ops - known):
             if op.partition(".")[0] in named or not self.offered_suites:
                 yield f"unknown op {op}{suggestion(op, known)}"
-        yield from (f"warning: stray line on stdout: {line}" for line in self.conduct.strays)
-        yield from (fault.message for fault in self.conduct.unexplained)
+        yield from (f"warning: stray line on stdout: {line}" for line in self.incidents.strays)
+        yield from (fault.message for fault in self.incidents.unexplained)
         if not self.offered_suites:
             yield "No op of these suites is offered, so a run would check nothing."
 
@@ -83,5 +83,5 @@ def diagnose(settings: Settings, spec: TargetSpec) -> Diagnosis:
                 faults[case.op] = reply
                 if reply.fatal:
                     break
-    target = introduced(launch.target, driver.hello)
-    return Diagnosis(target, driver.hello, suites, faults, driver.conduct)
+    target = named_by_hello(launch.target, driver.hello)
+    return Diagnosis(target, driver.hello, suites, faults, driver.incidents)

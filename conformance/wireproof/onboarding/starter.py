@@ -108,6 +108,8 @@ def write_starter(
     if without_ops := [suite.id for suite in suites if not suite.ops]:
         raise InputError("--suite", f"{without_ops[0]} needs no driver; see `wireproof --help`")
     files = {FOLDER / f"host{ending}": read_text(HOSTS / f"host{ending}")}
+    if language is Language.JAVASCRIPT:
+        files[FOLDER / "typescript.mjs"] = read_text(HOSTS / "typescript.mjs")
     if module is None:
         module = Module((FOLDER / f"implementation{ending}").as_posix())
         files[Path(module.name)] = _implementation(suites, language)

@@ -1,4 +1,4 @@
-// Serve a JavaScript module, ESM or CommonJS, as a Wireproof driver.
+// Serve a JavaScript or TypeScript module, ESM or CommonJS, as a Wireproof driver.
 //
 // An op is the export of the same name, unless a glue file lists it in `OPS`: a table from op to a
 // function that takes `Exports` and returns the op. An op whose exports are absent is not offered.
@@ -154,14 +154,44 @@ function mainExport(entry) {
   return conditions.map((condition) => mainExport(entry[condition])).find(Boolean);
 }
 
+// The user's mistake and not the module's, so a stack would only hide the cause.
+function giveUp(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+async function importFile(file) {
+  if (/\.[mc]?ts$/.test(file)) {
+    const { enableTypeScript } = await import("./typescript.mjs");
+    if (!(await enableTypeScript(file))) {
+      giveUp(
+        `Node ${process.versions.node} cannot read TypeScript. Run \`npm install --save-dev tsx\`` +
+          " (on Node 20.6 or later), use Node 22.13 or later, or name the compiled JavaScript file.",
+      );
+    }
+  }
+  return import(pathToFileURL(file));
+}
+
 async function load(name, importPackage) {
-  if (!existsSync(name)) return [await importPackage(name), { ...installedManifest(name), name }];
+  if (!existsSync(name)) {
+    if (/^[./]|\.[mc]?ts$/.test(name)) giveUp(`${name} does not exist`);
+    return [await importPackage(name), { ...installedManifest(name), name }];
+  }
   const path = resolve(name);
-  if (!statSync(path).isDirectory()) return [await import(pathToFileURL(path))];
+  if (!statSync(path).isDirectory()) return [await importFile(path)];
   const manifest = manifestOf(path);
   const entry = mainExport(manifest?.exports);
   const file = entry ? join(path, entry) : createRequire(import.meta.url).resolve(path);
-  return [await import(pathToFileURL(file)), manifest];
+  return [await importFile(file), manifest];
+}
+
+// A CommonJS module's exports are the members of its default export.
+function exportNames(loaded) {
+  const main = loaded.default;
+  const members = typeof main === "object" && main !== null ? Object.keys(main) : [];
+  const names = [...Object.keys(loaded), ...members];
+  return [...new Set(names)].filter((name) => !["default", "module.exports", "__esModule"].includes(name));
 }
 
 // `importPackage` comes from the caller, since a bare name resolves from the importing file.
@@ -169,7 +199,10 @@ export async function serveModule({ module, ops, glue, renames = {}, refusals = 
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
 
-  const [loaded, manifest] = await load(module, importPackage);
+  const [loaded, manifest] = await load(module, importPackage).catch((error) => {
+    if (!/MODULE_NOT_FOUND$/.test(error?.code)) throw error;
+    giveUp(error.message);
+  });
   const exports = new Exports(loaded, basename(module, extname(module)), renames, refusals);
   const builders = {};
   for (const file of glue) Object.assign(builders, (await import(file)).OPS);
@@ -186,6 +219,7 @@ export async function serveModule({ module, ops, glue, renames = {}, refusals = 
   }
   const { name = module, version } = manifest ?? {};
   const hello = { driverProtocol: 1, name, version, ops: [...offered.keys()], missing };
+  hello.exports = exportNames(loaded);
   offered.set("driver.hello", () => hello);
 
   // The first line feed ends whatever the module wrote straight to descriptor 1.

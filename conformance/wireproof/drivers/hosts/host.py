@@ -26,9 +26,19 @@ from typing import Any
 # What Python itself raises at a mistake. A subclass is the author's own, and so a refusal.
 PROGRAMMING_ERRORS = frozenset(
     {
-        *("AssertionError", "AttributeError", "IndexError", "KeyError", "MemoryError"),
-        *("NameError", "NotImplementedError", "RecursionError", "StopIteration", "SystemError"),
-        *("TypeError", "UnboundLocalError", "ZeroDivisionError"),
+        "AssertionError",
+        "AttributeError",
+        "IndexError",
+        "KeyError",
+        "MemoryError",
+        "NameError",
+        "NotImplementedError",
+        "RecursionError",
+        "StopIteration",
+        "SystemError",
+        "TypeError",
+        "UnboundLocalError",
+        "ZeroDivisionError",
     }
 )
 _ABSENT = object()
@@ -237,6 +247,21 @@ def _version(module: Any) -> str:
     return next((d.version for d in metadata.distributions(name=package) if installed), "")
 
 
+def _export_names(module: Any) -> list[str]:
+    """`__all__`, or else the public names that the module's own package defines."""
+    if hasattr(module, "__all__"):
+        return [str(name) for name in module.__all__]
+    package = module.__name__.split(".")[0]
+
+    def is_own(value: Any) -> bool:
+        if isinstance(value, type(sys)):
+            return False
+        home = getattr(value, "__module__", None) if callable(value) else package
+        return bool(str(home).split(".")[0] == package)
+
+    return [name for name, value in vars(module).items() if name[0] != "_" and is_own(value)]
+
+
 def serve_module(
     module: str,
     ops: Iterable[str],
@@ -252,7 +277,7 @@ def serve_module(
         identity = {"name": loaded.__name__, "version": _version(loaded)}
         reference = loaded.__name__.split(".")[0] == "wireproof_reference"
         host = Host(Exports(loaded, renames, refusals), ops, glue)
-        return {**identity, "reference": reference}, [host]
+        return {**identity, "reference": reference, "exports": _export_names(loaded)}, [host]
 
     serve(load)
 

@@ -1,6 +1,6 @@
 """The inputs on which implementations tend to differ, enumerated around a sample.
 
-    schema = Schema(document, "#/components/schemas/Note")   # optional
+    schema = JsonSchema(document, "#/components/schemas/Note")   # optional
     for edge in edges_of({"title": "Milk"}, schema):
         edge.name    # "title/trailing-space"
         edge.value   # {"title": "Milk "}
@@ -11,7 +11,7 @@ With a schema and no sample, `example_of(schema)` makes one.
 """
 
 from wireproof.engine.edges.examples import example_of
-from wireproof.engine.edges.schema import Schema
+from wireproof.engine.edges.schema import JsonSchema
 from wireproof.engine.edges.walk import Edge, edges_of
 
-__all__ = ["Edge", "Schema", "edges_of", "example_of"]
+__all__ = ["Edge", "JsonSchema", "edges_of", "example_of"]

@@ -7,7 +7,7 @@ from itertools import chain
 
 from wireproof.core.fresh_values import UUID
 from wireproof.core.jsonvalue import Json
-from wireproof.engine.edges.schema import Schema
+from wireproof.engine.edges.schema import JsonSchema
 from wireproof.engine.edges.traps import text_of_length
 
 _FORMATS = {
@@ -62,7 +62,7 @@ def _numbers(keywords: dict[str, Json]) -> Iterator[Json]:
     yield from filter(math.isfinite, [(low + high) / 2, low, high])
 
 
-def _objects(schema: Schema, depth: int) -> Iterator[dict[str, Json]]:
+def _objects(schema: JsonSchema, depth: int) -> Iterator[dict[str, Json]]:
     required = schema.keywords.get("required", [])
     members = {name: example_of(schema.member(name), depth + 1) for name in required}
     if depth < _OPTIONAL_DEPTH:
@@ -75,7 +75,7 @@ def _objects(schema: Schema, depth: int) -> Iterator[dict[str, Json]]:
     yield members
 
 
-def _arrays(schema: Schema, depth: int) -> Iterator[list[Json]]:
+def _arrays(schema: JsonSchema, depth: int) -> Iterator[list[Json]]:
     keywords = schema.keywords
     fixed = len(keywords.get("prefixItems", []))
     items = [example_of(schema.item(index), depth + 1) for index in range(fixed)]
@@ -90,7 +90,7 @@ def _arrays(schema: Schema, depth: int) -> Iterator[list[Json]]:
             yield items + [another(first, number, rest) for number in range(length - fixed)]
 
 
-def _candidates(schema: Schema, depth: int) -> Iterator[Json]:
+def _candidates(schema: JsonSchema, depth: int) -> Iterator[Json]:
     keywords = schema.keywords
     if "const" in keywords:
         yield keywords["const"]
@@ -114,7 +114,7 @@ def _candidates(schema: Schema, depth: int) -> Iterator[Json]:
         yield keywords["default"]
 
 
-def example_of(schema: Schema, depth: int = 0) -> Json:
+def example_of(schema: JsonSchema, depth: int = 0) -> Json:
     """A tame value with the optional members filled in.
 
     It fits the schema if any value that we try does, which `schema.accepts` tells.
@@ -132,7 +132,7 @@ def example_of(schema: Schema, depth: int = 0) -> Json:
     return rejected[0]
 
 
-def _other_scalars(value: Json, number: int, schema: Schema) -> Iterator[Json]:
+def _other_scalars(value: Json, number: int, schema: JsonSchema) -> Iterator[Json]:
     if choices := schema.keywords.get("enum"):
         start = choices.index(value) if value in choices else 0
         yield choices[(start + number) % len(choices)]
@@ -151,7 +151,7 @@ def _other_scalars(value: Json, number: int, schema: Schema) -> Iterator[Json]:
             yield from (value + mark, mark + value, value[: -len(mark)] + mark)
 
 
-def another(value: Json, number: int, schema: Schema) -> Json:
+def another(value: Json, number: int, schema: JsonSchema) -> Json:
     """A value of the same shape that differs for each `number`, where the schema leaves room."""
     if number == 0:
         return value

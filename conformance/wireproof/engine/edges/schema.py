@@ -27,8 +27,17 @@ from wireproof.core.jsonvalue import Json, clip, dump_json
 
 DEFINITIONS = "#/$defs/"
 ONE_SCHEMA = (
-    *("items", "additionalItems", "contains", "unevaluatedItems", "not", "if", "then", "else"),
-    *("additionalProperties", "propertyNames", "unevaluatedProperties"),
+    "items",
+    "additionalItems",
+    "contains",
+    "unevaluatedItems",
+    "not",
+    "if",
+    "then",
+    "else",
+    "additionalProperties",
+    "propertyNames",
+    "unevaluatedProperties",
 )
 LISTS_OF_SCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems")
 MAPS_OF_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
@@ -133,10 +142,11 @@ def _merge(first: dict[str, Json], second: dict[str, Json]) -> dict[str, Json]:
     return merged
 
 
-class Schema:
+class JsonSchema:
     """The schema at `pointer` in `document`, which may be an OpenAPI document.
 
-    A `$ref` to another file is followed from the folder of `file`. `Schema(True)` allows anything.
+    A `$ref` to another file is followed from the folder of `file`.
+    `JsonSchema(True)` allows anything.
     """
 
     def __init__(self, document: Json, pointer: str = "#", file: Path | None = None) -> None:
@@ -158,10 +168,10 @@ class Schema:
             raise InputError(place, f"not a valid JSON Schema: {cause}") from None
 
     @classmethod
-    def from_file(cls, file: Path, pointer: str = "#") -> "Schema":
+    def from_file(cls, file: Path, pointer: str = "#") -> "JsonSchema":
         return cls(read_json(file), pointer, file)
 
-    def part(self, node: Json) -> "Schema":
+    def part(self, node: Json) -> "JsonSchema":
         """A schema that is written inside this one."""
         inner = copy.copy(self)
         inner.node, inner._keywords = node, None
@@ -213,9 +223,9 @@ class Schema:
             self._keywords = self._folded(self.node)
         return self._keywords
 
-    def branches(self) -> list["Schema"]:
+    def branches(self) -> list["JsonSchema"]:
         """One schema for each alternative of a union; any other schema is its own only branch."""
-        finished: list[Schema] = []
+        finished: list[JsonSchema] = []
         waiting = [self]
         for _ in range(_BRANCHES * 5):
             if not waiting or len(finished) == _BRANCHES:
@@ -227,16 +237,16 @@ class Schema:
             waiting[:0] = [schema._choose(choice, unions[1:]) for choice in unions[0]]
         return finished or [self]
 
-    def _choose(self, choice: Json, other_unions: Iterable[Json]) -> "Schema":
+    def _choose(self, choice: Json, other_unions: Iterable[Json]) -> "JsonSchema":
         branch = self.part({"allOf": [self.node, choice]})
         rest = self.keywords | {"unions": list(other_unions)}
         branch._keywords = _merge(rest, self._folded(choice))
         return branch
 
-    def member(self, name: str) -> "Schema":
+    def member(self, name: str) -> "JsonSchema":
         others = self.keywords.get("additionalProperties", True)
         return self.part(self.keywords.get("properties", {}).get(name, others))
 
-    def item(self, index: int) -> "Schema":
+    def item(self, index: int) -> "JsonSchema":
         first = self.keywords.get("prefixItems", [])
         return self.part(first[index] if index < len(first) else self.keywords.get("items", True))

@@ -8,12 +8,12 @@ put in and walked as well.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
+from wireproof.core.difference import Steps
 from wireproof.core.interoperable import is_interoperable
 from wireproof.core.jsonvalue import Json, dump_json, type_name
 from wireproof.engine.edges.examples import another, example_of
-from wireproof.engine.edges.schema import Schema
+from wireproof.engine.edges.schema import JsonSchema
 from wireproof.engine.edges.traps import (
     HARD_TO_SORT,
     LARGEST_BOUND,
@@ -22,8 +22,6 @@ from wireproof.engine.edges.traps import (
     number_traps,
     text_traps,
 )
-
-Steps: TypeAlias = tuple[str | int, ...]
 
 # Past the usual page sizes and batch limits: 10, 20, 25, 50, 100 and 250.
 _ARRAY_LENGTHS = (11, 26, 101, 300)
@@ -65,7 +63,7 @@ def _keeps_type(old: Json, new: Json) -> bool:
     return type_name(old) == type_name(new)
 
 
-def _array_traps(items: list[Json], schema: Schema, longest: int) -> Traps:
+def _array_traps(items: list[Json], schema: JsonSchema, longest: int) -> Traps:
     keywords = schema.keywords
     yield "reversed", items[::-1]
     if "prefixItems" in keywords:
@@ -106,7 +104,7 @@ def _array_traps(items: list[Json], schema: Schema, longest: int) -> Traps:
             yield f"{length}-items", distinct(length)[::-1]
 
 
-def _object_traps(members: dict[str, Json], schema: Schema) -> Traps:
+def _object_traps(members: dict[str, Json], schema: JsonSchema) -> Traps:
     keywords = schema.keywords
     others = keywords.get("additionalProperties")
     filler = example_of(schema.part(others)) if isinstance(others, dict) else "x"
@@ -127,7 +125,7 @@ def _object_traps(members: dict[str, Json], schema: Schema) -> Traps:
             yield outside, dict(padded[: bound + step])
 
 
-def _branch_name(branch: Schema, example: Json) -> str:
+def _branch_name(branch: JsonSchema, example: Json) -> str:
     """A branch is named by its tag if it has one, so that a new branch renames no other."""
     for key in branch.keywords.get("properties", {}):
         keywords = branch.member(key).keywords
@@ -142,7 +140,7 @@ class _Walk:
     longest_text: int
     longest_array: int
 
-    def changes(self, value: Json, schema: Schema, examples: int = 0) -> Iterator[Edge]:
+    def changes(self, value: Json, schema: JsonSchema, examples: int = 0) -> Iterator[Edge]:
         branches = schema.branches()
         own = next((branch for branch in branches if branch.accepts(value)), branches[0])
         yield from self._of_branch(value, own, examples)
@@ -160,7 +158,7 @@ class _Walk:
                 for edge in self._of_branch(example, branch, examples + 1):
                     yield replace(edge, name=f"{name}/{edge.name}")
 
-    def _of_branch(self, value: Json, schema: Schema, examples: int) -> Iterator[Edge]:
+    def _of_branch(self, value: Json, schema: JsonSchema, examples: int) -> Iterator[Edge]:
         for choice in schema.keywords.get("enum", []):
             yield _edge(f"is-{choice if isinstance(choice, str) else dump_json(choice)}", choice)
         if "default" in schema.keywords:
@@ -181,7 +179,7 @@ class _Walk:
         elif isinstance(value, dict):
             yield from self._in_members(value, schema, examples)
 
-    def _in_items(self, items: list[Json], schema: Schema, examples: int) -> Iterator[Edge]:
+    def _in_items(self, items: list[Json], schema: JsonSchema, examples: int) -> Iterator[Edge]:
         if not items and "items" in schema.keywords and examples < _EXAMPLES_NESTED:
             items, examples = [example_of(schema.item(0), examples)], examples + 1
         shapes_seen = set()
@@ -197,7 +195,7 @@ class _Walk:
                 yield _inside(index, _edge("null", None, valid=False), [*before, None])
 
     def _in_members(
-        self, members: dict[str, Json], schema: Schema, examples: int
+        self, members: dict[str, Json], schema: JsonSchema, examples: int
     ) -> Iterator[Edge]:
         for key, member in members.items():
             rest = {name: value for name, value in members.items() if name != key}
@@ -215,7 +213,7 @@ class _Walk:
                     yield _inside(key, edge, members | {key: edge.value})
 
 
-def _fits(edge: Edge, schema: Schema, excused: set[Steps]) -> bool:
+def _fits(edge: Edge, schema: JsonSchema, excused: set[Steps]) -> bool:
     """A sample may break its schema, as a placeholder does. That is not held against its edges."""
     if not excused:
         return schema.accepts(edge.value)
@@ -224,7 +222,7 @@ def _fits(edge: Edge, schema: Schema, excused: set[Steps]) -> bool:
 
 def edges_of(
     sample: Json,
-    schema: Schema | None = None,
+    schema: JsonSchema | None = None,
     longest_text: int = 100_000,
     longest_array: int = 1000,
 ) -> Iterator[Edge]:
@@ -234,7 +232,7 @@ def edges_of(
     """
     seen, names = {dump_json(sample)}, set[str]()
     excused = {place for place, _ in schema.errors(sample)} if schema else set()
-    for edge in _Walk(longest_text, longest_array).changes(sample, schema or Schema(True)):
+    for edge in _Walk(longest_text, longest_array).changes(sample, schema or JsonSchema(True)):
         if (text := dump_json(edge.value)) in seen:
             continue
         seen.add(text)
