@@ -1,11 +1,11 @@
 """Wireproof's checks as pytest items."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 from click import unstyle
@@ -13,6 +13,7 @@ from click import unstyle
 from wireproof.core.errors import WireproofError
 from wireproof.core.report import ENGINE_SUITE, Report, Verdict
 from wireproof.core.results import FAILING, UNPROVEN, Status
+from wireproof.core.secrets import SECRETS
 from wireproof.core.text import printable
 from wireproof.engine.checklist import Checklist
 from wireproof.engine.registry import JOBS, load_plugin, plugins
@@ -25,6 +26,20 @@ class WireproofWarning(pytest.PytestWarning):
     """A should or an assumed rule was broken."""
 
 
+def _safe(lines: Iterable[str]) -> str:
+    """The one way out for text, since pytest prints it and may put it in a report of its own."""
+    return SECRETS.hide(unstyle("\n".join(lines)))
+
+
+def _fail(lines: Iterable[str]) -> NoReturn:
+    raise pytest.fail.Exception(_safe(lines), pytrace=False) from None
+
+
+def _fail_with(report: Report) -> NoReturn:
+    problems = map(terminal.problem_text, report.problems)
+    _fail([*terminal.report_lines(report), *problems, terminal.verdict_text(report)])
+
+
 class CheckItem(pytest.Item):
     def __init__(self, *, action: Callable[["CheckItem"], None], **node: Any) -> None:
         super().__init__(**node)
@@ -34,37 +49,10 @@ class CheckItem(pytest.Item):
         try:
             self._action(self)
         except WireproofError as error:
-            raise pytest.fail.Exception(unstyle(terminal.problem_text(str(error))), False) from None
+            _fail([terminal.problem_text(str(error))])
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
-
-
-def _one_check(checklist: Checklist, check_id: str, item: CheckItem) -> None:
-    result = checklist.result(check_id)
-    lines = terminal.result_lines(result, checklist.requirements.get(result.requirement))
-    if result.status in FAILING:
-        pytest.fail(unstyle("\n".join(lines)), pytrace=False)
-    if result.status is Status.GAP:
-        pytest.xfail(printable(result.note))
-    if result.status in UNPROVEN:
-        pytest.skip(printable(f"{result.status}: {result.note}"))
-    if result.status is Status.WARN:
-        item.warn(WireproofWarning(unstyle("\n".join(lines))))
-
-
-def _fail_with(report: Report) -> None:
-    lines = [*terminal.report_lines(report), *map(terminal.problem_text, report.problems)]
-    pytest.fail(unstyle("\n".join([*lines, terminal.verdict_text(report)])), pytrace=False)
-
-
-def _whole_run(settings: Settings, _: CheckItem) -> None:
-    """What belongs to no one check: an unsteady driver, a gap without a check, nothing checked."""
-    with closing(Checklist(settings)) as checklist:
-        report = checklist.finish()
-    own = tuple(result for result in report.results if result.suite == ENGINE_SUITE)
-    if report.problems or not report.checked_anything or any(r.status in FAILING for r in own):
-        _fail_with(replace(report, results=own))
 
 
 def _whole_job(settings: Settings, table: str, _: CheckItem) -> None:
@@ -74,19 +62,65 @@ def _whole_job(settings: Settings, table: str, _: CheckItem) -> None:
 
 
 class ConfigFile(pytest.File):
+    """The items of one wireproof.toml. In each pytest process, its checks share one driver."""
+
+    _settings: Settings
+    _checklist: Checklist | None = None
+
+    def _open_checklist(self) -> Checklist:
+        if self._checklist is None:
+            self._checklist = Checklist(self._settings)
+            self.config.add_cleanup(self._checklist.close)
+        return self._checklist
+
+    def _stop_driver(self) -> None:
+        """Fail if the driver that answered the checks so far misbehaved between them."""
+        checklist, self._checklist = self._checklist, None
+        if checklist and (failures := checklist.driver_failures()):
+            rules = checklist.requirements
+            _fail(
+                line
+                for result in failures
+                for line in terminal.result_lines(result, rules.get(result.requirement))
+            )
+
+    def teardown(self) -> None:
+        # This process may never run `wireproof/whole-run`, because of -k or another worker.
+        self._stop_driver()
+
+    def _one_check(self, check_id: str, item: CheckItem) -> None:
+        checklist = self._open_checklist()
+        result = checklist.result(check_id)
+        lines = terminal.result_lines(result, checklist.requirements.get(result.requirement))
+        if result.status in FAILING:
+            _fail(lines)
+        if result.status is Status.GAP:
+            pytest.xfail(_safe([printable(result.note)]))
+        if result.status in UNPROVEN:
+            pytest.skip(_safe([printable(f"{result.status}: {result.note}")]))
+        if result.status is Status.WARN:
+            item.warn(WireproofWarning(_safe(lines)))
+
+    def _whole_run(self, _: CheckItem) -> None:
+        """What belongs to no one check: an unsteady driver, a gap with no check, no checks."""
+        self._stop_driver()
+        with closing(Checklist(self._settings)) as checklist:
+            report = checklist.finish()
+        own = tuple(result for result in report.results if result.suite == ENGINE_SUITE)
+        if report.problems or not report.checked_anything or any(r.status in FAILING for r in own):
+            _fail_with(replace(report, results=own))
+
     def _item(self, name: str, action: Callable[[CheckItem], None]) -> CheckItem:
         return CheckItem.from_parent(self, name=printable(name), action=action)
 
     def _items(self) -> Iterator[CheckItem]:
-        settings = make_settings(config=self.path, folder=self.path.parent)
+        self._settings = settings = make_settings(config=self.path, folder=self.path.parent)
         # A live job's checks share one conversation, which workers would each pay for again.
         live = [name for name in plugins(JOBS) if name in settings.config.root and name != "target"]
         if "target" in settings.config.root or not live:
-            checklist = Checklist(settings)
-            self.config.add_cleanup(checklist.close)
-            for check_id in checklist.ids:
-                yield self._item(check_id, partial(_one_check, checklist, check_id))
-            yield self._item("wireproof/whole-run", partial(_whole_run, settings))
+            for check_id in self._open_checklist().ids:
+                yield self._item(check_id, partial(self._one_check, check_id))
+            yield self._item("wireproof/whole-run", self._whole_run)
         for table in sorted(live):
             yield self._item(table, partial(_whole_job, settings, table))
 
@@ -94,4 +128,4 @@ class ConfigFile(pytest.File):
         try:
             return list(self._items())
         except WireproofError as error:
-            raise self.CollectError(printable(str(error))) from None
+            raise self.CollectError(_safe([printable(str(error))])) from None

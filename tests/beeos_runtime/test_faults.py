@@ -70,3 +70,10 @@ def test_a_script_that_is_answered_in_part_or_with_junk_never_passes():
         junk = [[each] * len(whole) for each in ({}, {"result": None}, {"result": {}}, "x")]
         for answer in ([], whole[:-1], [*whole, whole[-1]], *junk):
             assert judge(case, Value(answer), SUITE.comparisons), (case.id, answer)
+
+
+def test_advertise_may_return_the_gateway_itself():
+    line = "self._revisions[instance_id] = revision"
+    port = port_with("gateway", line, f"{line}; return self")
+    scripts = [case for _, case in all_cases(SUITE) if case.op.endswith(".runGateway")]
+    assert scripts and not any(breach_of(SUITE, port, case) for case in scripts)

@@ -217,7 +217,7 @@ def test_the_shipped_corrections_name_checks_that_exist():
         checks = {row["id"] for row in rows(settings, suite, "checks")} if corrections else set()
         for correction in corrections:
             assert correction.why.endswith("."), correction
-            # The ids of replays and of parity's checks depend on the user's files.
-            if correction.check.startswith(f"{suite.id}/") and suite.id != "parity":
+            # These ids depend on the user's files.
+            if not correction.check.startswith(("replay/", "parity/", "cao/corpus/")):
                 assert fnmatch.filter(checks, correction.check), correction
                 assert {each.check for each in correction.now} <= {*checks, ""}, correction

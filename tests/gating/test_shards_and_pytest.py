@@ -93,3 +93,31 @@ def test_the_plugin_loads_nothing_until_it_is_turned_on(cli):
     """
     cli.write("test_loaded.py", test)
     assert run_pytest(cli)[1] == {"test_loaded": "pass"}
+
+
+CRASHES_ONCE = """
+    import os, pathlib
+    def double(n):
+        if not (mark := pathlib.Path("crashed")).exists():
+            mark.touch()
+            os._exit(1)
+        return 2 * n
+    def negate(n): return -n
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-k", "toy/double"], ["-n", "2"]], ids=" ".join)
+def test_pytest_fails_a_driver_that_crashed_once(cli, flags):
+    write_project(cli, module="port.py")
+    cli.write("port.py", CRASHES_ONCE)
+    done, _ = run_pytest(cli, "--wireproof", *flags)
+    assert done.returncode == 1 and "driver/survives-pipelining" in done.stdout, done.stdout
+
+
+def test_pytest_hides_secrets_in_errors(cli, monkeypatch):
+    monkeypatch.setenv("PORT_API_KEY", secret := "k3y-0f-the-p0rt-91827364")
+    write_project(cli, module="port.py")
+    cli.write("port.py", "import os, sys; sys.exit('bad key ' + os.environ['PORT_API_KEY'])")
+    done, _ = run_pytest(cli, "--wireproof", "-k", "toy/negate")
+    assert "bad key" in done.stdout
+    assert secret not in done.stdout + (cli.folder / "junit.xml").read_text()

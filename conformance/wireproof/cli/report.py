@@ -1,15 +1,16 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from wireproof.cli import options
 from wireproof.cli.session import say
-from wireproof.core.output import DEFAULT_FOLDER, write_output
+from wireproof.core.output import DEFAULT_FOLDER, write_output, writing_to
 from wireproof.core.report_file import load_report, report_path
 from wireproof.core.text import printable
 from wireproof.writers import terminal
 from wireproof.writers.formats import FORMATS
-from wireproof.writers.renditions import renditions
+from wireproof.writers.report_files import render_files
 
 
 @click.command()
@@ -32,14 +33,18 @@ def command(paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None)
     side by side, or as a trend if they judge one target at several commits (give the oldest first).
     This command judges nothing: it exits 0 whatever the verdicts are.
     """
-    reports = [load_report(path) for path in paths or [DEFAULT_FOLDER]]
-    texts = renditions(reports, formats)
+    sources = paths or (DEFAULT_FOLDER,)
     if out == Path("-"):
+        texts = render_files([load_report(path) for path in sources], formats)
         if len(texts) > 1:
             raise click.UsageError("--out - prints one format.")
         click.echo("".join(texts.values()).encode(), nl=False)
         return 0
     folder = out or (report_path(paths[0]).parent if len(paths) == 1 else DEFAULT_FOLDER)
-    written = [write_output(folder, name, text) for name, text in texts.items()]
+    # No run may replace the folder's report between its reading here and the writing.
+    with writing_to(folder) if folder.is_dir() else nullcontext():
+        reports = [load_report(path) for path in sources]
+        texts = render_files(reports, formats)
+        written = [write_output(folder, name, text) for name, text in texts.items()]
     say([printable(f"Wrote {', '.join(map(str, written))}"), *map(terminal.verdict_text, reports)])
     return 0

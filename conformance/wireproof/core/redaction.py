@@ -37,11 +37,15 @@ def _redacted_target(target: Target) -> Target:
 
 def redacted(report: Report) -> Report:
     parity = report.parity and tuple(map(SECRETS.hide_in, report.parity))
+    narrowed = tuple(map(SECRETS.hide, report.selection.narrowed))
     return replace(
         report,
         targets=tuple(map(_redacted_target, report.targets)),
         results=tuple(map(redacted_result, report.results)),
         problems=tuple(map(SECRETS.hide, report.problems)),
         notes=tuple(map(SECRETS.hide, report.notes)),
+        selection=replace(report.selection, narrowed=narrowed),
         parity=parity,
+        terms=report.terms and SECRETS.hide_in(dict(report.terms)),
+        config_from=SECRETS.hide(report.config_from),
     )

@@ -41,6 +41,9 @@ class JobContext(Protocol):
     def limit_to_ops(self, ops: Sequence[str]) -> None:
         """Record that the target is held only to these ops."""
 
+    def narrow(self, option: str) -> None:
+        """Say that this option made the run ask less than a whole run does."""
+
     def repeat_with(self, before: Sequence[str], after: Sequence[str] = ()) -> None:
         """Give the words around `--only ID` in the command that repeats one of the next results."""
 

@@ -26,6 +26,7 @@ from wireproof.engine.registry import folder_digest
 from wireproof.engine.selection import Demands, demands_of, held_to, matches
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
+from wireproof.engine.terms import terms_of
 
 INTERRUPTED = "interrupted; these are the results so far"
 
@@ -50,7 +51,7 @@ class Run:
         self._tried_in_part: set[str] = set()
         self._ratchet = Ratchet(self.note)
         self._results: dict[str, Result] = {}
-        self._requirements: dict[str, Requirement] = {}
+        self.requirements: dict[str, Requirement] = {}
         self._required = list(settings.require)
         self._unmatched = set(settings.only)
         self._offered_rules: set[str] = set()
@@ -59,6 +60,9 @@ class Run:
         if settings.gated:
             self._repeat = (["gate", "--sha", (self.subject.sha or "")[:12]], ())
         self._on_result = on_result
+        self._narrowed: list[str] = []
+        if settings.depth < settings.config.root.table("run").integer("depth", 1):
+            self.narrow(f"--depth {settings.depth}")
 
     def set_subject(self, subject: Subject) -> None:
         self.subject = subject
@@ -78,7 +82,7 @@ class Run:
         self._ratchet.add_corrections(read_corrections(suite.data))
 
     def cite(self, requirements: Iterable[Requirement]) -> None:
-        self._requirements.update((requirement.id, requirement) for requirement in requirements)
+        self.requirements.update((requirement.id, requirement) for requirement in requirements)
 
     def digest(self, content: str | bytes) -> None:
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -89,6 +93,9 @@ class Run:
 
     def limit_to_ops(self, ops: Sequence[str]) -> None:
         self.ops = tuple(ops)
+
+    def narrow(self, option: str) -> None:
+        self._narrowed.append(option)
 
     def repeat_with(self, before: Sequence[str], after: Sequence[str] = ()) -> None:
         if not self.settings.gated:
@@ -158,7 +165,7 @@ class Run:
             self._ratchet.add_gaps(read_gaps(self.settings.gaps))
 
     def demands(self) -> Demands:
-        return demands_of(self._required, self._requirements, self.settings)
+        return demands_of(self._required, self.requirements, self.settings)
 
     def settled(self, check_id: str, demands: Demands) -> Result:
         """The check's result once `require`, --strict and the known gaps have had their say."""
@@ -190,21 +197,22 @@ class Run:
                 self._results[check] = self.settled(check, demands)
 
     def report(self, command: str) -> Report:
-        settings = self.settings
+        settings, narrowed = self.settings, tuple(dict.fromkeys(self._narrowed))
         report = Report(
             command=command,
             targets=tuple(self.targets) or (Target("command"),),
             subject=self.subject,
             results=tuple(self._results[name] for name in sorted(self._results)),
-            requirements=self._requirements,
+            requirements=self.requirements,
             suite_digest=hashlib.sha256("".join(sorted(self._digests)).encode()).hexdigest(),
             seed=settings.seed,
             strict=settings.strict,
-            selection=Selection(settings.only, settings.shard, self.ops),
+            selection=Selection(settings.only, settings.shard, self.ops, narrowed),
             problems=tuple(self.problems),
             notes=tuple(dict.fromkeys(self.notes)),
             parity=None if self.parity is None else tuple(self.parity),
             version=VERSION,
+            terms=terms_of(settings),
         )
         return redacted(report)
 

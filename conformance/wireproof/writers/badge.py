@@ -23,7 +23,7 @@ def _message(report: Report) -> tuple[str, str]:
     parity_gaps = sum(row.status == "gap" for row in parity_rows(report))
     doubts = {
         "reference only": report.judged_reference,
-        "partial run": selection.only or selection.shard,
+        "partial run": selection.only or selection.shard or selection.narrowed,
         "uncommitted": report.subject.dirty,
         "incomplete": report.problems and report.verdict is Verdict.FAIL,
     }

@@ -6,3 +6,10 @@ FORMATS = {
     "junit": "junit.xml",
     "badge": "badge.svg",
 }
+# Text near the start of each format, which tells Wireproof's file from a user's of that name.
+SIGNATURES = {
+    "html": "· Wireproof</title>",
+    "markdown": ": Wireproof on ",
+    "junit": '<testsuites name="wireproof"',
+    "badge": 'aria-label="wireproof: ',
+}

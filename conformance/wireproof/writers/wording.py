@@ -48,6 +48,8 @@ def caveats(report: Report) -> Iterator[str]:
         yield f"This is shard {selection.shard[0]} of {selection.shard[1]}."
     if selection.ops:
         yield f"The target is held only to these ops: {', '.join(selection.ops)}"
+    if selection.narrowed:
+        yield f"The run was narrowed by {', '.join(selection.narrowed)}"
     yield from report.notes
 
 

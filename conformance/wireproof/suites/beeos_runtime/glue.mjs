@@ -122,9 +122,14 @@ function gateway(exports) {
   const create = maker(exports, "Gateway");
   return async (steps) => {
     const subject = await create();
+    const take = async (name, ...args) => {
+      const answer = await method(exports, subject, name, ...args);
+      // What `advertise` returns is free. It may be the gateway itself, which JSON cannot hold.
+      return name === "advertise" ? null : answer;
+    };
     const outcomes = [];
     for (const step of steps) {
-      outcomes.push(await attempt(exports, () => method(exports, subject, ...step)));
+      outcomes.push(await attempt(exports, () => take(...step)));
     }
     return outcomes;
   };

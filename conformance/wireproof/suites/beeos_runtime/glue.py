@@ -43,7 +43,8 @@ def _verdict(exports: Exports, name: str) -> Op:
 
 
 def _of_json_text(exports: Exports, name: str) -> Op:
-    compute = exports.function(name, *["runtimeDomainHash"] * (name == "domainHash"))
+    aliases = ["runtimeDomainHash"] if name == "domainHash" else []
+    compute = exports.function(name, *aliases)
     return lambda *args: compute(*args[:-1], json.loads(args[-1]))
 
 
@@ -154,7 +155,13 @@ def _gateway(exports: Exports, _: str) -> Op:
 
     def op(steps: list[list[Any]]) -> list[dict[str, Any]]:
         gateway = create()
-        return [_attempt(exports, _method, exports, gateway, *step) for step in steps]
+
+        def take(name: str, *args: Any) -> Any:
+            answer = _method(exports, gateway, name, *args)
+            # `advertise` may return anything, even the gateway itself, which JSON cannot hold.
+            return None if name == "advertise" else answer
+
+        return [_attempt(exports, take, *step) for step in steps]
 
     return op
 
@@ -163,13 +170,25 @@ _BUILDERS: dict[Callable[[Exports, str], Op], tuple[str, ...]] = {
     _of_json_text: ("manifestDigest", "domainHash", "runtimeHashPreimage"),
     _constant: ("RUNTIME_METHODS", "RUNTIME_HASH_DOMAINS", "CAPABILITY_OF", "BUSINESS_ERRORS"),
     _function: (
-        *("identityPreimage", "signRegistration", "signHeartbeat"),
-        *("httpPreimage", "signHttpRequest", "createResourceBinding", "requestHashes"),
+        "identityPreimage",
+        "signRegistration",
+        "signHeartbeat",
+        "httpPreimage",
+        "signHttpRequest",
+        "createResourceBinding",
+        "requestHashes",
     ),
     _verdict: (
-        *("admitRegistration", "verifyProof", "verifyHttpRequest", "acceptRegistrationResult"),
-        *("checkDispatchFence", "validateDeliveries", "validateServiceRequest"),
-        *("validateBusinessError", "validateOperationTarget", "validateOperationSnapshot"),
+        "admitRegistration",
+        "verifyProof",
+        "verifyHttpRequest",
+        "acceptRegistrationResult",
+        "checkDispatchFence",
+        "validateDeliveries",
+        "validateServiceRequest",
+        "validateBusinessError",
+        "validateOperationTarget",
+        "validateOperationSnapshot",
         "validateOperationEvent",
     ),
     _of_dispatch: ("validateResourceBindings", "authorizeRedemption"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from wireproof.core.difference import Difference, first_difference, pointer_step, same_json
+from wireproof.core.extra_members import allow_extra_members
 from wireproof.core.jsonvalue import Json, show
 from wireproof.engine.suite import Comparison
 
@@ -145,27 +146,14 @@ def _stamped(args: list[Json], expected: Json, got: Json) -> Difference | None:
     )
 
 
-def _holds(_: list[Json], expected: Json, got: Json) -> Difference | None:
-    """A reader may add members, such as defaults, at any depth."""
-
-    def trimmed(wanted: Json, found: Json) -> Json:
-        if isinstance(wanted, dict) and isinstance(found, dict):
-            return {key: trimmed(wanted[key], found[key]) for key in wanted if key in found}
-        if isinstance(wanted, list) and isinstance(found, list) and len(wanted) == len(found):
-            return list(map(trimmed, wanted, found))
-        return found
-
-    return first_difference(expected, trimmed(expected, got))
-
-
 COMPARISONS: dict[str, Comparison] = {
     "cao.planTranscript": lambda _, expected, got: _tree(expected, got),
     "cao.createTranscriptPlan": _steps,
     "cao.observePlanIdentity": partial(_identity, sum(IDENTITY.values(), ())),
     "cao.stamp": _stamped,
     "cao.enabledFeatures": lambda _, expected, got: _any_order(expected, got),
-    "cao.readDocument": _holds,
-    "cao.admitRequest": _holds,
+    "cao.readDocument": allow_extra_members,
+    "cao.admitRequest": allow_extra_members,
     PLANS_ONLY: _plans,
     TOP_ROWS: _top_rows,
     **{name: partial(_identity, members) for name, members in IDENTITY.items()},

@@ -1,13 +1,78 @@
-"""Turns a Python module's exports into those ops of the `cao` suite that are no plain export."""
+"""Turns a Python module's exports into those ops of the `cao` suite that are no plain export.
+
+Where a transcript's parents form a cycle, a planner may unroll the cycle into nodes that share
+their children. It builds such a tree at once, but written out as JSON it can have billions of rows.
+The contract fixes only the top rows of such a tree, so when one is large, only those are sent.
+"""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wireproof.drivers.hosts.host import Exports
+
+
+# Below a cycle, a tree is sent whole up to this depth, and up to this many rows for each entry.
+_DEEPEST = 100
+_ROWS_PER_ENTRY = 100
+
+
+def _row_limit(batches: Iterable[Any]) -> int | None:
+    """How many rows of a tree are worth sending, if the entries' parents form a cycle."""
+    entries = [entry for batch in batches if isinstance(batch, list) for entry in batch]
+    parents: TopologicalSorter[str] = TopologicalSorter()
+    for entry in entries:
+        if isinstance(entry, dict) and entry.get("kind") in ("tool", "command"):
+            own, parent = entry.get("toolUseId"), entry.get("parentToolUseId")
+            if own and isinstance(own, str) and isinstance(parent, str):
+                parents.add(own, parent)
+    try:
+        parents.prepare()
+    except CycleError:
+        return _ROWS_PER_ENTRY * len(entries)
+    return None
+
+
+def _is_too_large(exports: Exports, nodes: Any, limit: int) -> bool:
+    rows = 0
+
+    def exceeds(level: Any, ancestors: list[Any]) -> bool:
+        nonlocal rows
+        for node in level or ():
+            if any(node is ancestor for ancestor in ancestors):
+                raise ValueError("the tree is not finite: a node is among its own descendants")
+            rows += 1
+            if rows > limit or len(ancestors) > _DEEPEST:
+                return True
+            if exceeds(exports.member(node, "children", None), [*ancestors, node]):
+                return True
+        return False
+
+    return exceeds(nodes, [])
+
+
+def _sendable(exports: Exports, nodes: Any, limit: int | None) -> Any:
+    """The nodes, or only their entries if they are too large to write out."""
+    if limit is None or not isinstance(nodes, Iterable):
+        return nodes
+    nodes = list(nodes)
+    if _is_too_large(exports, nodes, limit):
+        return [{"entry": exports.member(node, "entry")} for node in nodes]
+    return nodes
+
+
+def _plan_transcript(exports: Exports) -> Callable[..., Any]:
+    plan = exports.function("planTranscript")
+
+    def op(*args: Any) -> Any:
+        limit = _row_limit(args)
+        return _sendable(exports, plan(*args), limit)
+
+    return op
 
 
 def _run_paths(exports: Exports) -> Callable[..., Any]:
@@ -52,11 +117,12 @@ def _transcript_plan(exports: Exports) -> Callable[..., Any]:
     start = _planner_factory(exports)
 
     def play(options: Any, steps: list[Any]) -> list[Any]:
-        planner = start(options)
-        return [
-            exports.snapshot({**_take(exports, planner, step), "plan": planner("plan")})
-            for step in steps
-        ]
+        planner, limit, answers = start(options), _row_limit(steps), []
+        for step in steps:
+            lists = {**_take(exports, planner, step), "plan": planner("plan")}
+            answer = {name: _sendable(exports, nodes, limit) for name, nodes in lists.items()}
+            answers.append(exports.snapshot(answer))
+        return answers
 
     return play
 
@@ -72,7 +138,7 @@ def _plan_identity(exports: Exports) -> Callable[..., Any]:
     start = _planner_factory(exports)
 
     def observe(options: Any, steps: list[Any]) -> Iterator[dict[str, Any]]:
-        planner = start(options)
+        planner, limit = start(options), _row_limit(steps)
         inputs = {id(entry) for step in steps if isinstance(step, list) for entry in step}
         before = planner("plan")
         handed_out = [(before, exports.snapshot(before))]
@@ -81,6 +147,8 @@ def _plan_identity(exports: Exports) -> Callable[..., Any]:
         for step in steps:
             delta = [node for nodes in _take(exports, planner, step).values() for node in nodes]
             plan = planner("plan")
+            if limit is not None and _is_too_large(exports, plan, limit):
+                raise exports.Refused("the tree below a cycle is too large to observe")
             tree = dict(_walk(exports, plan))
             current = {id(node): node for node in tree.values()}
             entries = [exports.member(node, "entry") for node in tree.values()]
@@ -104,6 +172,7 @@ def _protocol_version(exports: Exports) -> Callable[[], Any]:
 
 
 OPS = {
+    "cao.planTranscript": _plan_transcript,
     "cao.createRunPaths": _run_paths,
     "cao.createTranscriptPlan": _transcript_plan,
     "cao.observePlanIdentity": _plan_identity,

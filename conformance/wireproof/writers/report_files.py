@@ -15,7 +15,7 @@ _OVERVIEWS = {
 }
 
 
-def renditions(reports: Sequence[Report], formats: Sequence[str]) -> dict[str, str]:
+def render_files(reports: Sequence[Report], formats: Sequence[str]) -> dict[str, str]:
     """Each file's name and text."""
     if len(reports) == 1:
         return {FORMATS[name]: render(reports[0], name) for name in formats}
