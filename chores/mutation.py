@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -37,6 +38,36 @@ _OPPOSITE_NAMES = {
 }
 # Types, decorators and the prose of errors are no part of any contract.
 _SKIPPED_FIELDS = {"annotation", "returns", "decorator_list", "bases", "exc", "cause", "msg"}
+# Where these calls take the words of a refusal, and the names that hold such words.
+_PROSE_ARGUMENTS = {
+    **dict.fromkeys(["Leaf", "Number", "Matching", "form", "matching", "whole"], (0,)),
+    "Rule": (0, 1),
+    "Tagged": (2,),
+}
+_PROSE_NAMES = {"cause", "wanted"}
+_TEXT_METHODS = {
+    "strip",
+    "lstrip",
+    "rstrip",
+    "lower",
+    "upper",
+    "removeprefix",
+    "removesuffix",
+    "replace",
+}
+# These take a table from the names of an object's members to their shapes.
+_RECORD_MAKERS = {"Record", "plus", "_closed", "members"}
+_LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dsSw]|\[[^]]*\w-\w")
+_PATTERN_SLIPS = {
+    r"(?<=[]dSw)])\+": "*",
+    r"(?<=[]dSw)])\*": "+",
+    r"(?<=\))\?": "",
+    r"(?<=\d)\}": ",}",
+    r"(?<=\{)(?=\d+\})": "1,",
+    r"\\\.": ".",
+    r"a-f": "a-z",
+    r"\(\?a?i\)": "",
+}
 _TYPE_MAKERS = {"NewType", "TypeVar", "cast"}
 
 
@@ -140,11 +171,63 @@ def slips(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
                 yield f"less {ast.unparse(keyword)}", _with(node, keywords=others)
 
 
+def _called(node: ast.Call) -> str:
+    return ast.unparse(node.func).rpartition(".")[2]
+
+
+def _pattern_slips(pattern: str) -> Iterator[tuple[str, ast.AST]]:
+    for slip, text in _PATTERN_SLIPS.items():
+        for found in re.finditer(slip, pattern):
+            changed = pattern[: found.start()] + text + pattern[found.end() :]
+            yield f"with {text!r} for {found[0]!r} at {found.start()}", ast.Constant(changed)
+
+
+def _member_slips(table: ast.Dict) -> Iterator[tuple[str, ast.AST]]:
+    """Each member of a record made optional if it was required, and required if it was not."""
+    for index, key in enumerate(table.keys):
+        if isinstance(key, ast.Constant) and isinstance(key.value, str):
+            names = key.value.split()
+            for name in names:
+                other = name.removesuffix("?") if name.endswith("?") else f"{name}?"
+                keys = list(table.keys)
+                keys[index] = ast.Constant(" ".join(other if n == name else n for n in names))
+                yield f"with {other}", _with(table, keys=keys)
+
+
+def omissions(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """What a porter leaves out or loosens: a word, a filter, a type check, part of a pattern."""
+    match node:
+        case ast.Tuple(elts=items, ctx=ast.Load()) if len(items) > 1:
+            if all(isinstance(item, ast.Constant | ast.Name) for item in items):
+                for index, item in enumerate(items):
+                    yield f"without {ast.unparse(item)}", _with(node, elts=_without(items, index))
+        case ast.Constant(value=str(text)) if _LOOKS_LIKE_A_PATTERN.search(text):
+            yield from _pattern_slips(text)
+        case ast.comprehension(ifs=[_, *_]):
+            yield "unfiltered", _with(node, ifs=[])
+        case ast.Call(func=ast.Name("isinstance"), args=[value, _]):
+            yield "as not null", ast.Compare(value, [ast.IsNot()], [ast.Constant(None)])
+        case ast.Call(func=ast.Name("sorted"), args=args):
+            yield "unsorted", ast.Call(ast.Name("list", ast.Load()), args, [])
+        case ast.Call(func=ast.Attribute(value=text, attr=method)) if method in _TEXT_METHODS:
+            yield f"without {method}", text
+        case ast.Call(func=ast.Attribute(value=record, attr="closed" | "rebuilt")):
+            yield "left open", record
+        case ast.Call(func=ast.Name("OneOf"), args=words) if len(words) > 1:
+            for index, word in enumerate(words):
+                yield f"without {ast.unparse(word)}", _with(node, args=_without(words, index))
+        case ast.Call(args=[ast.Dict() as table, *rest]) if _called(node) in _RECORD_MAKERS:
+            for how, changed in _member_slips(table):
+                yield how, _with(node, args=[changed, *rest])
+
+
 def _is_inert(node: ast.AST) -> bool:
     match node:
         case ast.Expr(value=ast.Constant()) | ast.Assert() | ast.If(test=ast.Name("TYPE_CHECKING")):
             return True
         case ast.Assign(targets=[ast.Name("__all__" | "__slots__")]):
+            return True
+        case ast.Assign(targets=[ast.Name(name)]) if name in _PROSE_NAMES:
             return True
         case ast.AnnAssign(annotation=ast.Name("TypeAlias")):
             return True
@@ -166,14 +249,16 @@ def mutants_of(file: Path, module: str, operators: Operators) -> Iterator[Mutant
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             scope = f"{scope}.{node.name}"
         for how, replacement in operators(node):
-            change = f"`{ast.unparse(node).splitlines()[0][:70]}` {how[:60]}"
+            change = f"`{ast.unparse(node).strip().splitlines()[0][:70]}` {how[:60]}"
             seen[key := f"{scope} {change}"] += 1
             name = hashlib.sha256(f"{key} {seen[key]}".encode()).hexdigest()[:10]
             yield Mutant(name, file, scope, getattr(node, "lineno", 0), change, route, replacement)
+        prose = _PROSE_ARGUMENTS.get(_called(node), ()) if isinstance(node, ast.Call) else ()
         for field, value in ast.iter_fields(node):
             children = enumerate(value) if isinstance(value, list) else [(None, value)]
             for index, child in children:
-                if isinstance(child, ast.AST) and field not in _SKIPPED_FIELDS:
+                skipped = field in _SKIPPED_FIELDS or (field == "args" and index in prose)
+                if isinstance(child, ast.AST) and not skipped:
                     yield from visit(child, scope, (*route, (field, index)))
 
     return visit(ast.parse(file.read_bytes()), module, ())

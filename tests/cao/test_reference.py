@@ -129,3 +129,7 @@ def test_a_time_that_engines_read_differently_is_unreadable(spelling):
 
 def test_a_time_counts_whole_milliseconds_from_the_epoch():
     assert cao.read_time("1970-01-01T01:00:01.2349+01:00") == 1234
+
+
+def test_a_lone_surrogate_in_a_root_is_hashed_as_node_hashes_it():
+    assert cao.registry_key("r", "/a\ud800b", "linux") == "r@1ab2589f"

@@ -202,6 +202,42 @@ PORTS = {
         """,
         failing("routing.run-events"),
     ),
+    "sets limits of its own": (
+        """
+        def parse_runner_command_v2(value):
+            payload = value.get("payload") if isinstance(value, dict) else None
+            if isinstance(payload, dict) and isinstance(data := payload.get("data"), str):
+                # Code points in place of bytes.
+                payload = payload | {"data": "x" * len(data)}
+                real.parse_runner_command_v2(value | {"payload": payload})
+                return value
+            if len(real.parse_runner_command_v2(value)["payload"].get("commentIds", ())) > 1000:
+                raise ValueError("too many")
+            return real.parse_runner_command_v2(value)
+        """,
+        failing("user-terminal.write-size", "user-terminal.lone-surrogates", "workspace.no-limits"),
+    ),
+    "takes no capabilities for the standard ones": (
+        """
+        def create_runner_health_v1(options):
+            empty = isinstance(options, dict) and options.get("capabilities") == []
+            options = options | {"capabilities": None} if empty else options
+            return real.create_runner_health_v1(options)
+        """,
+        failing("health.creation"),
+    ),
+    "trims a new review, and has one label for failure": (
+        """
+        def create_runner_structured_review_interaction_v1(parts):
+            review = real.create_runner_structured_review_interaction_v1(parts)
+            return review | {"prompt": review["prompt"].strip()}
+
+        def runner_structured_review_option_label(reason, option):
+            label = real.runner_structured_review_option_label(reason, option)
+            return "Fail run" if option == "terminal.fail" else label
+        """,
+        failing("recovery.creation", "recovery.labels"),
+    ),
     "words its errors differently": (
         """
         def parse_runner_structured_review_interaction_v1(value):

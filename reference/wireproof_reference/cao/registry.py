@@ -14,7 +14,9 @@ def registry_key(run_id: str, repository_root: str, platform: str) -> str:
     root = repository_root.replace("\\", "/").rstrip("/") or "/"
     if platform in ("win32", "darwin"):
         root = root.lower()
-    return f"{run_id}@{hashlib.sha256(root.encode(errors='replace')).hexdigest()[:8]}"
+    # Node hashes a lone surrogate as U+FFFD.
+    well_formed = root.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return f"{run_id}@{hashlib.sha256(well_formed.encode()).hexdigest()[:8]}"
 
 
 def _is_local(document: Mapping[str, Json], machine: Mapping[str, str]) -> bool:

@@ -22,9 +22,12 @@ class _RetargetableSuite(Suite):
 
 
 def _checks(context: Context) -> Iterator[Check]:
+    from wireproof.suites.beeos_runtime.options import expected_digest
     from wireproof.suites.beeos_runtime.properties import generated_checks
+    from wireproof.suites.beeos_runtime.variations import variation_sweeps
 
-    return generated_checks(SUITE, context)
+    yield from generated_checks(SUITE, context)
+    yield from variation_sweeps(SUITE, expected_digest(context))
 
 
 def _file_kinds() -> Sequence[FileKind]:

@@ -13,8 +13,10 @@ def _checks(context: Context) -> Iterator[Check]:
     from wireproof.suites.cao.corpus import corpus_sweeps
     from wireproof.suites.cao.properties import properties
     from wireproof.suites.cao.sweeps import sweeps
+    from wireproof.suites.cao.variations import variation_sweeps
 
     yield from sweeps(SUITE)
+    yield from variation_sweeps(SUITE)
     yield from properties(SUITE)
     yield from corpus_sweeps(SUITE, context)
 

@@ -8,10 +8,11 @@ from wireproof.suites import GOLDEN
 from wireproof.suites.hive.comparisons import COMPARISONS
 from wireproof.suites.hive.log import ENVELOPE_LOG
 from wireproof.suites.hive.properties import generated_checks
+from wireproof.suites.hive.variations import variation_sweep
 
 
 def _checks(_: Context) -> Iterable[Check]:
-    return generated_checks(SUITE)
+    return [*generated_checks(SUITE), variation_sweep(SUITE)]
 
 
 def _file_kinds() -> Sequence[FileKind]:

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import product
 
 from wireproof.core.cases import Case
+from wireproof.engine.near_misses import misspellings
 from wireproof.engine.suite import Sweep
 from wireproof.suites.kestrel import payload_tables, wire
 from wireproof.suites.kestrel.oracle import Oracle
@@ -86,6 +87,19 @@ def _month_ends() -> Calls:
         yield f"day {day}", [{"completedAt": instant, "turnId": "t"}]
 
 
+def _misspelt_instants() -> Calls:
+    for instant in (wire.INSTANT, "+010000-01-01T00:00:00.000Z"):
+        for text in misspellings(instant):
+            yield text, [{"completedAt": text, "turnId": "t"}]
+
+
+def _misspelt_project_ids() -> Calls:
+    action = {"type": "autopilot.configure", "actionId": "a", "actionTs": wire.INSTANT}
+    settings = {"expectedRevision": 0, "enabled": True, "wipLimit": 1}
+    for text in misspellings("3f2b8c1e-7a4d-4e6f-9b0a-5c1d2e3f4a5b"):
+        yield text, [{**action, **settings, "projectId": text}]
+
+
 def _cases(oracle: Oracle, op: str, calls: Callable[[], Calls]) -> Iterator[Case]:
     return (oracle.case(op, *args, about=about) for about, args in calls())
 
@@ -120,6 +134,16 @@ _TABLES: dict[str, tuple[str, str, Callable[[], Calls]]] = {
         "cursor.instant",
         "encodeConversationMessageCursor",
         _month_ends,
+    ),
+    "cursor/every-misspelt-instant-is-refused": (
+        "cursor.instant",
+        "encodeConversationMessageCursor",
+        _misspelt_instants,
+    ),
+    "mission/every-misspelt-project-id-is-refused": (
+        "mission.actions",
+        "parseMissionControlAction",
+        _misspelt_project_ids,
     ),
     "job/one-profile-in-four-places": ("job.input", _COMMAND, payload_tables.job_profiles),
     "job/every-status-with-every-text-and-wait": ("job.events", _EVENT, payload_tables.job_results),
