@@ -65,8 +65,9 @@ def test_a_real_run_is_proven_for_its_commit_alone(cli, repository):
     cli.write_lines(
         "cases.jsonl", [{"id": "a", "op": "jcs.canonicalize", "args": ["1.0"], "value": "1"}]
     )
+    cli.write("wireproof.toml", "[target]\nmodule = 'jcs'\ncases = ['cases.jsonl']")
     sha = repository.commit()
-    assert cli("run", "--cases", "cases.jsonl", "--module", "jcs").status == 0
+    assert cli("run").status == 0
     secret = {"WIREPROOF_SIGNING_KEY": (cli.folder / "key.pem").read_text()}
     assert cli("attest", env=secret).status == 0
     public = {"WIREPROOF_PUBLIC_KEY": (cli.folder / "key.pub.pem").read_text()}
@@ -77,7 +78,8 @@ def test_a_real_run_is_proven_for_its_commit_alone(cli, repository):
     done = cli(*VERIFY, "HEAD")
     assert done.status == 1 and f"is for commit {sha}, not {later}" in done.stdout
 
-    assert cli("run", "--cases", "cases.jsonl").report["subject"] == {"sha": later, "dirty": False}
+    done = cli("run", "--module", "wireproof_reference.jcs")
+    assert done.report["subject"] == {"sha": later, "dirty": False}
     assert "will refuse it" in cli("attest", "--key", "key.pem").stdout
     done = cli(*VERIFY, "HEAD")
     assert done.status == 1 and done.stdout.count("REFUSED") == 1 and "own reference" in done.stdout
@@ -119,6 +121,8 @@ def test_a_suite_digest_and_the_gate_can_be_demanded(cli, signed):
         (made.passing(subject=Subject(made.SHA, dirty=True)), "uncommitted changes"),
         (made.passing(selection=Selection(shard=(1, 3))), "only shard 1 of 3"),
         (made.passing(selection=Selection(only=("mail",))), "--only mail"),
+        (made.passing(selection=Selection(narrowed=("--skip load",))), "by --skip load"),
+        (made.passing(command="run", terms={"target": True, "agent": True}), "[agent]"),
     ],
 )
 def test_a_report_that_proves_nothing_is_refused_and_signed_as_failed(signed, report, cause):
@@ -244,3 +248,19 @@ def test_the_sample_still_verifies_and_fits_its_schema(cli):
     validate(statement, {"$defs": schema["$defs"], "$ref": "#/$defs/statement"})
     done = cli("verify", SAMPLES, "--key", SAMPLES / "attestation.pub.pem", "--sha", made.SHA)
     assert done.status == 0, done.output
+
+
+def test_a_key_id_is_only_a_hint(signed):
+    envelope = json.loads(signed.attestation.read_text())
+    sig = envelope["signatures"][0]["sig"]
+    url_safe = base64.urlsafe_b64encode(base64.b64decode(sig)).decode()
+    for signatures in (
+        [{"sig": sig}],
+        [{"sig": sig, "keyid": ""}],
+        [{"sig": url_safe, "keyid": "our name for it"}],
+        [{"sig": "AAAA"}, {"sig": sig, "keyid": None}],
+    ):
+        signed.attestation.write_text(json.dumps(envelope | {"signatures": signatures}))
+        assert signed.refusals() == []
+    signed.attestation.write_text(json.dumps(envelope | {"signatures": [{"sig": "AAAA"}]}))
+    assert "the signature does not hold" in signed.refusals()[0]

@@ -1,12 +1,15 @@
 """attestation.json: the DSSE envelope. Nothing in its payload is read before a signature holds."""
 
+import base64
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from securesystemslib.dsse import Envelope
-from securesystemslib.exceptions import FormatError, VerificationError
-from securesystemslib.signer import Key, Signer  # type: ignore[attr-defined]
+from securesystemslib.exceptions import UnverifiedSignatureError
+from securesystemslib.signer import Key, Signature, Signer  # type: ignore[attr-defined]
 
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
@@ -24,27 +27,33 @@ def seal(statement: Json, signer: Signer) -> str:
     return json.dumps(envelope.to_dict()) + "\n"
 
 
-def _read_envelope(path: Path) -> Envelope:
-    table = Table(read_json(path), str(path)).need("payload", "payloadType", "signatures")
-    signatures = [
-        {"keyid": each.text("keyid"), "sig": each.need("sig").text("sig")}
-        for each in table.tables("signatures")
-    ]
-    texts = {name: table.text(name) for name in ("payload", "payloadType")}
-    if texts["payloadType"] != PAYLOAD_TYPE:
-        raise table.error(f"'payloadType' must be {PAYLOAD_TYPE}")
+def _decoded(table: Table, key: str) -> bytes:
+    """DSSE allows the standard and the URL-safe alphabet."""
+    text = table.need(key).text(key)
     try:
-        return Envelope.from_dict(texts | {"signatures": signatures})
-    except (ValueError, FormatError) as error:
-        raise table.error(f"not a DSSE envelope: {error}") from None
+        return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
+    except ValueError:
+        raise table.error(f"not a DSSE envelope: {key!r} is not base64") from None
+
+
+def _is_signed(envelope: Envelope, signatures: Sequence[bytes], keys: Sequence[Key]) -> bool:
+    """A signature's `keyid` is an optional hint that nobody signs, so every key is tried."""
+    message = envelope.pae()
+    for signature, key in product(signatures, keys):
+        with suppress(UnverifiedSignatureError):
+            key.verify_signature(Signature(key.keyid, signature.hex()), message)
+            return True
+    return False
 
 
 def unseal(path: Path, keys: Sequence[Key]) -> Table | None:
     """The statement, or None unless one of the keys signed it."""
-    envelope = _read_envelope(path)
-    try:
-        envelope.verify(list(keys), threshold=1)
-    except VerificationError:
+    table = Table(read_json(path), str(path)).need("payload", "payloadType", "signatures")
+    if table.text("payloadType") != PAYLOAD_TYPE:
+        raise table.error(f"'payloadType' must be {PAYLOAD_TYPE}")
+    envelope = Envelope(_decoded(table, "payload"), PAYLOAD_TYPE, {})
+    signatures = [_decoded(each, "sig") for each in table.tables("signatures")]
+    if not _is_signed(envelope, signatures, keys):
         return None
     try:
         return Table(parse_json(envelope.payload.decode()), f"{path} [payload]")

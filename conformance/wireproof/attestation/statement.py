@@ -22,6 +22,7 @@ from wireproof.core.table import Table
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "https://in-toto.io/attestation/test-result/v0.1"
 _SUITES_NAME = "wireproof-suites"
+_TABLE_OF_COMMAND = {"run": "target"}
 _TEST_LISTS = {
     "passedTests": {Status.PASS},
     "warnedTests": {Status.WARN, Status.GAP},
@@ -53,6 +54,14 @@ class SavedReport:
             raise InputError(f"{self.path}:{error.line or 1}", str(error)) from None
 
 
+def _unjudged_tables(report: Report) -> list[str]:
+    """The gate judges every table that names a target. Any other command judges one at most."""
+    if report.command == "gate":
+        return []
+    judged = _TABLE_OF_COMMAND.get(report.command, report.command)
+    return [f"[{name}]" for name in report.terms or () if "." not in name and name != judged]
+
+
 def objections(report: Report) -> Iterator[str]:
     """Each reason why the report does not show that its commit passed."""
     if report.verdict is not Verdict.PASS:
@@ -65,6 +74,10 @@ def objections(report: Report) -> Iterator[str]:
         yield f"the report is only shard {shard[0]} of {shard[1]}; sign the merged report"
     if report.selection.only:
         yield f"the run was narrowed by --only {', '.join(report.selection.only)}"
+    for option in report.selection.narrowed:
+        yield f"the run was narrowed by {option}"
+    if tables := ", ".join(_unjudged_tables(report)):
+        yield f"`wireproof {report.command}` did not judge the configured {tables}; the gate does"
 
 
 def make_statement(saved: SavedReport) -> Json:
@@ -77,6 +90,8 @@ def make_statement(saved: SavedReport) -> Json:
     }
     reasons = list(objections(report))
     annotations = {"verdict": report.verdict, "command": report.command, "objections": reasons}
+    if report.config_from:
+        annotations["configFrom"] = report.config_from
     return {
         "_type": STATEMENT_TYPE,
         "subject": [{"digest": {"gitCommit": report.subject.sha}}],

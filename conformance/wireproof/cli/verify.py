@@ -9,6 +9,8 @@ from wireproof.attestation.verification import Demand, refusals, resolve_commit
 from wireproof.cli.options import PATH
 from wireproof.cli.session import say
 from wireproof.core.output import DEFAULT_FOLDER
+from wireproof.core.report import ENGINE_SUITE
+from wireproof.core.results import UNPROVEN
 from wireproof.core.text import printable
 from wireproof.writers import wording
 
@@ -59,10 +61,12 @@ def command(
         say(f"{click.style('REFUSED', fg='red', bold=True)}  {printable(r)}" for r in reasons)
         return 1
     proven = saved.report
+    suites = {result.suite for result in proven.results if result.status not in UNPROVEN}
     lines = [
         f"commit        {demand.sha}",
         f"target        {' and '.join(target.label for target in proven.targets)}",
         f"judged by     wireproof {proven.command}",
+        f"suites        {', '.join(sorted(suites - {ENGINE_SUITE}))}",
         f"suite digest  {proven.suite_digest}",
     ]
     verified = f"{click.style('VERIFIED', fg='green', bold=True)}  {wording.verdict_line(proven)}"
