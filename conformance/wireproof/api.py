@@ -13,7 +13,7 @@ from wireproof.engine.run import conduct
 from wireproof.engine.settings import make_settings
 from wireproof.engine.target_job import judge_target
 from wireproof.engine.target_spec import choose_target
-from wireproof.gating.gate import run_gate
+from wireproof.gating.gate import GateOptions, run_gate
 from wireproof.writers.outputs import write_outputs
 
 
@@ -76,6 +76,9 @@ def gate(
     sha: str,
     *,
     base: str | None = None,
+    accept: Sequence[str] = (),
+    config_from: str | Path | None = None,
+    base_config_from: str | Path | None = None,
     config: str | Path | None = None,
     strict: bool = False,
     seed: int | None = None,
@@ -83,8 +86,14 @@ def gate(
     out: str | Path | None = None,
 ) -> Report:
     """Build and judge one commit. It changes the working directory meanwhile: use one thread."""
+    options = GateOptions(
+        base=base,
+        accepted=_listed("accept", accept),
+        config_from=None if config_from is None else str(config_from),
+        base_config_from=None if base_config_from is None else str(base_config_from),
+    )
 
     def judge(shared: dict[str, Any]) -> Report:
-        return run_gate(sha, shared, base=base)
+        return run_gate(sha, shared, options)
 
     return _judged(judge, config, out, strict=strict, seed=seed, timeout=timeout)

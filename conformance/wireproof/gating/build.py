@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from wireproof.core.errors import SetupError
+from wireproof.core.progress import announce
 from wireproof.process.log_tail import LoggedCommand
 from wireproof.process.tree import describe_exit
 
@@ -12,6 +13,7 @@ _LINES_SHOWN = 30
 
 def build(command: str, folder: Path, seconds: float) -> None:
     """Run it in the platform's shell. Whatever it leaves running is ended."""
+    announce("building")
     with LoggedCommand(command, folder) as running:
         status = running.wait(seconds)
     if status != 0:

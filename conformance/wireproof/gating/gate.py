@@ -1,79 +1,64 @@
-"""The gate: build one commit, and judge everything that its own configuration lists."""
+"""The gate: build one commit, judge everything that its configuration lists, and compare a base."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from wireproof.core.errors import InputError, SetupError, WireproofError
-from wireproof.core.jsonvalue import Json
+from wireproof.core.errors import SetupError, WireproofError, cause_of
+from wireproof.core.redaction import redacted
 from wireproof.core.report import Report, Subject, Target
 from wireproof.core.results import Result
-from wireproof.core.secrets import SECRETS
 from wireproof.core.version import VERSION
-from wireproof.engine.config import CONFIG_NAME, Config
+from wireproof.engine.config import CONFIG_NAME
+from wireproof.engine.job import JobContext
 from wireproof.engine.registry import JOBS, load_plugin, plugins
-from wireproof.engine.run import INTERRUPTED, Run, conduct
-from wireproof.engine.settings import make_settings
+from wireproof.engine.run import INTERRUPTED, conduct
+from wireproof.engine.settings import Settings, make_settings
+from wireproof.engine.terms import terms_of
+from wireproof.gating import configuration
 from wireproof.gating.build import BUILD_SECONDS, build
 from wireproof.gating.changes import changes_between, held_to_base
-from wireproof.gating.checkout import Checkout, checked_out, resolve_commit
+from wireproof.gating.checkout import resolve_commit
+from wireproof.gating.configuration import Borrowed, HeadConfig, NotConfigured
+from wireproof.gating.expectations import expectation_changes, expectations_in
+from wireproof.gating.revision import Revision, laid_out
+from wireproof.gating.running_servers import check_running_server
+from wireproof.gating.working_trees import real
+
+_BUILD_ADVICE = (
+    "The gate's copy holds only committed files. If the target needs more, such as node_modules,"
+    " give its table a `build` command."
+)
+_BORROW_ADVICE = "If it needs a driver from where the configuration came from, give --borrow PATH."
 
 
-class _NotConfigured(SetupError):
-    pass
+@dataclass(frozen=True)
+class GateOptions:
+    """The options that only the gate has. docs/gating.md describes each."""
+
+    base: str | None = None
+    accepted: Sequence[str] = ()
+    config_from: str | None = None
+    base_config_from: str | None = None
+    base_config: Path | None = None
+    borrow: Sequence[Path] = ()
+    tool_folders: Sequence[Path] = ()
+    tracing: bool = True
+    build_seconds: float = BUILD_SECONDS
 
 
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _texts(member)
+@dataclass(frozen=True)
+class _Judged:
+    """A commit's report, and what else a comparison needs to know of the commit."""
 
-
-def _refuse_the_working_tree(config: Config, checkout: Checkout) -> None:
-    """An absolute path to a tracked file would judge the user's edits under the commit's name."""
-    prefix = f"{checkout.origin}{os.sep}"
-    for text in _texts(dict(config.root.members)):
-        for word in [text, *text.split()]:
-            if word.startswith(prefix) and os.path.exists(
-                checkout.root / word.removeprefix(prefix)
-            ):
-                raise config.root.error(f"{word} is in the working tree; give a relative path")
-
-
-def _config_in(checkout: Checkout, given: Path | None, started_in: Path) -> Path | None:
-    if given is None:
-        return None
-    file = (started_in / given).resolve()
-    if not file.is_relative_to(checkout.origin):
-        raise InputError(
-            given, "the gate reads its configuration from the commit, not from outside"
-        )
-    inside = Path(os.path.relpath(file, started_in))
-    if not inside.exists():
-        raise _NotConfigured(f"the commit has no {given}")
-    return inside
-
-
-def _build_and_judge(tables: Sequence[str], build_seconds: float, run: Run) -> None:
-    config = run.settings.config
-    builds = dict.fromkeys(filter(None, (config.root.table(name).text("build") for name in tables)))
-    for command in builds:
-        build(command, config.folder, build_seconds)
-    for name in tables:
-        run.attempt(partial(load_plugin(plugins(JOBS)[name]), run))
-    if run.problems and not builds:
-        run.problems[0] += (
-            "\nThe gate's copy holds only committed files. If the target needs more,"
-            " such as node_modules, give its table a `build` command."
-        )
-    if any(target.kind == "reference" for target in run.targets):
-        raise SetupError(f"{config.path} leaves a target unnamed, and the gate judges no stand-in")
+    report: Report
+    config: HeadConfig
+    borrowed: Borrowed | None = None
+    expectations: Mapping[str, str] = field(default_factory=dict)
 
 
 def _respelt(result: Result, absolute: Path, given: Path) -> Result:
@@ -86,59 +71,199 @@ def _respelt(result: Result, absolute: Path, given: Path) -> Result:
     return replace(result, findings=findings) if findings else result
 
 
-def _judge_commit(
-    sha: str,
-    shared: Mapping[str, Any],
-    build_seconds: float,
-    on_result: Callable[[Result], None] | None,
-) -> Report:
-    started_in, out = Path.cwd().resolve(), shared["out"].resolve()
-    with checked_out(sha) as checkout:
-        config = _config_in(checkout, shared.get("config"), started_in)
-        settings = make_settings(**{**shared, "config": config, "out": out, "gated": True})
+def _outside_data(settings: Settings, revision: Revision) -> list[str]:
+    paths = configuration.data_paths(settings.config)
+    names = sorted({path.name for path in paths if not real(path).is_relative_to(revision.root)})
+    return [f"These were read from outside the commit: {', '.join(names)}"] if names else []
+
+
+class _Gate:
+    def __init__(self, shared: Mapping[str, Any], options: GateOptions) -> None:
+        self._shared, self._options = shared, options
+
+    def _build(self, tables: Sequence[str], revision: Revision, run: JobContext) -> None:
+        # Git may call a fresh copy changed, if a file was committed with other line ends.
+        run.set_subject(Subject(revision.sha))
+        config = run.settings.config
+        commands = (config.root.table(name).text("build") for name in tables)
+        for command in dict.fromkeys(filter(None, commands)):
+            build(command, config.folder, self._options.build_seconds)
+
+    def _judge_table(self, name: str, revision: Revision, run: JobContext) -> None:
+        for note in check_running_server(name, run.settings.config.root.table(name), revision):
+            run.note(note)
+        with revision.running_a_target(run.note):
+            load_plugin(plugins(JOBS)[name])(run)
+
+    def _build_and_judge(self, tables: Sequence[str], revision: Revision, run: JobContext) -> None:
+        self._build(tables, revision, run)
+        for name in tables:
+            try:
+                self._judge_table(name, revision, run)
+            except Exception as error:
+                run.problem(cause_of(error))
+
+    def _advice(self, settings: Settings, revision: Revision, borrowed: bool) -> list[str]:
+        """What often explains why a target that runs in the checkout does not run in the copy."""
         root = settings.config.root
-        tables = sorted(plugins(JOBS).keys() & root.members, key=list(root.members).index)
-        if not tables:
-            raise _NotConfigured(f"commit {sha[:12]} has no {CONFIG_NAME} that names a target")
-        _refuse_the_working_tree(settings.config, checkout)
-        job = partial(_build_and_judge, tables, build_seconds)
+        advice = []
+        if not any(
+            "build" in root.table(name) for name in configuration.target_tables(root.members)
+        ):
+            advice.append(_BUILD_ADVICE)
+        if names := ", ".join(revision.redirected_variables):
+            advice.append(f"These led into the working tree, and were led to the copy: {names}")
+        if borrowed:
+            advice.append(_BORROW_ADVICE)
+        return advice
+
+    def _checked(self, report: Report, settings: Settings, revision: Revision) -> Report:
+        """The report, with what the gate saw of where the code came from."""
+        problems = list(report.problems)
+        if any(target.kind == "reference" for target in report.targets):
+            path = settings.config.path
+            problems.append(f"{path} leaves a target unnamed, and the gate judges no stand-in")
+        if strays := revision.problems():
+            # These results are those of other code. Even a failure says nothing of the commit.
+            return replace(report, results=(), parity=None, problems=(*strays, *problems))
+        notes = (*report.notes, *revision.notes(), *_outside_data(settings, revision))
+        return replace(report, problems=tuple(problems), notes=notes)
+
+    def _configure(
+        self, revision: Revision, head: HeadConfig | None
+    ) -> tuple[Path | None, Borrowed | None]:
+        """Find the configuration of the judged commit or, given `head`, that of the base."""
+        options, given = self._options, self._shared.get("config")
+        source = options.base_config_from if head else options.config_from
+        found = None
+        if head and options.base_config:
+            if (found := configuration.config_in(revision, options.base_config)) is None:
+                raise SetupError(f"it has no {options.base_config}")
+        elif head and not source:
+            # Both commits are held to one configuration, if the user gave one for the head.
+            source = options.config_from
+            found = None if source else configuration.base_config(revision, head, given)
+        elif not source:
+            found = configuration.config_in(revision, given)
+        if found or not source:
+            return found, None
+        borrowed = configuration.borrow(revision, source, given, options.borrow)
+        return borrowed.path, borrowed
+
+    def _judge_copy(
+        self,
+        revision: Revision,
+        out: Path,
+        head: HeadConfig | None,
+        on_result: Callable[[Result], None] | None,
+    ) -> _Judged:
+        path, borrowed = self._configure(revision, head)
+        given = self._shared.get("config")
+        if path is None:
+            raise NotConfigured(revision.sha, given or CONFIG_NAME)
+        settings = make_settings(**{**self._shared, "config": path, "out": out, "gated": True})
+        settings = replace(settings, repeat_flags=self._repeat_flags(settings))
+        if not (tables := configuration.target_tables(settings.config.root.members)):
+            raise NotConfigured(revision.sha, given or CONFIG_NAME)
+        configuration.refuse_the_working_tree(settings.config, revision)
+        from_top = Path(os.path.relpath(path, revision.root)).as_posix()
+        config = HeadConfig(revision.sha, from_top, configuration.configurations_in(revision))
+        job = partial(self._build_and_judge, tables, revision)
         report = conduct("gate", settings, [job], on_result)
-    results = (_respelt(result, out, shared["out"]) for result in report.results)
-    return replace(report, results=tuple(results))
+        if report.problems and report.problems[0] != INTERRUPTED:
+            advice = self._advice(settings, revision, borrowed is not None)
+            first = "\n".join([report.problems[0], *advice])
+            report = replace(report, problems=(first, *report.problems[1:]))
+        report = replace(self._checked(report, settings, revision), terms=terms_of(settings))
+        compares = self._options.base is not None and not report.problems
+        return _Judged(
+            report, config, borrowed, expectations_in(settings.config) if compares else {}
+        )
+
+    def _repeat_flags(self, settings: Settings) -> tuple[str, ...]:
+        """The settings name the copy's configuration, where the user gave another name or none."""
+        options = self._options
+        own = [("--config", self._shared.get("config")), ("--config-from", options.config_from)]
+        own += [("--borrow", path) for path in options.borrow]
+        own += [("--tool-folder", path) for path in options.tool_folders]
+        words = [word for flag, value in own if value for word in (flag, str(value))]
+        flags = list(settings.repeat_flags)
+        start = flags.index("--config")
+        flags[start : start + 2] = words
+        return tuple(flags)
+
+    def judge(
+        self,
+        sha: str,
+        out: Path,
+        head: HeadConfig | None = None,
+        on_result: Callable[[Result], None] | None = None,
+    ) -> _Judged:
+        absolute, options = out.resolve(), self._options
+        with laid_out(sha, tracing=options.tracing, tool_folders=options.tool_folders) as revision:
+            judged = self._judge_copy(revision, absolute, head, on_result)
+            hindered = revision.needed_privileges and judged.report.problems
+        if hindered and INTERRUPTED not in judged.report.problems:
+            untraced = _Gate(self._shared, replace(options, tracing=False))
+            return untraced.judge(sha, out, head, on_result)
+        results = tuple(_respelt(result, absolute, out) for result in judged.report.results)
+        return replace(judged, report=replace(judged.report, results=results))
+
+
+def _with_notes(report: Report, *notes: str) -> Report:
+    return replace(report, notes=tuple(dict.fromkeys([*report.notes, *notes])))
 
 
 def _with_problem(report: Report, problem: str) -> Report:
-    return replace(report, problems=(*report.problems, SECRETS.hide(problem)))
+    return replace(report, problems=(*report.problems, problem))
+
+
+def _against_base(gate: _Gate, head: _Judged, sha: str, accepted: Sequence[str]) -> Report:
+    report = head.report
+    try:
+        with TemporaryDirectory(prefix="wireproof-") as unread:
+            base = gate.judge(sha, Path(unread), head.config)
+        if base.report.problems:
+            raise SetupError("\n".join(base.report.problems))
+    except NotConfigured as error:
+        # The change that adopts Wireproof has nothing to fall behind.
+        advice = "--base-config-from REV judges it by another commit's"
+        return _with_notes(report, f"Nothing to compare with: {error}; {advice}")
+    except WireproofError as error:
+        return _with_problem(report, f"the base {sha[:12]} could not be judged: {error}")
+    if base.borrowed:
+        report = _with_notes(report, base.borrowed.note("the base"))
+    elif base.config.path != head.config.path:
+        report = _with_notes(report, f"The base was judged by its {base.config.path}")
+    methods = {entry["method"] for entry in base.report.parity or ()}
+    in_files = list(expectation_changes(base.expectations, head.expectations, methods))
+    return held_to_base(report, changes_between(base.report, report, accepted, in_files))
 
 
 def run_gate(
     revision: str,
     shared: Mapping[str, Any],
-    *,
-    base: str | None = None,
-    allow_dropped: Sequence[str] = (),
-    build_seconds: float = BUILD_SECONDS,
+    options: GateOptions,
     on_result: Callable[[Result], None] | None = None,
 ) -> Report:
     """`shared` holds the arguments of `make_settings`. Whatever goes wrong ends in a report."""
     report = Report("gate", (Target("command"),), Subject(), (), version=VERSION)
-    stage = ""
+    gate = _Gate(shared, options)
     try:
         report = replace(report, subject=Subject(sha := resolve_commit(revision)))
-        base_sha = None if base is None else resolve_commit(base)
-        report = _judge_commit(sha, shared, build_seconds, on_result)
-        if base_sha is None or report.problems:
-            return report
-        stage = f"the base {base_sha[:12]} could not be judged: "
-        with TemporaryDirectory(prefix="wireproof-") as unread:
-            earlier = _judge_commit(base_sha, {**shared, "out": Path(unread)}, build_seconds, None)
-        if earlier.problems:
-            raise SetupError("\n".join(earlier.problems))
+        base_sha = None if options.base is None else resolve_commit(options.base)
+        head = gate.judge(sha, shared["out"], on_result=on_result)
+        report = _with_notes(head.report)
+        if head.borrowed:
+            report = _with_notes(report, head.borrowed.note("this run"))
+            report = replace(report, config_from=head.borrowed.source)
+        if base_sha and not report.problems:
+            report = _against_base(gate, replace(head, report=report), base_sha, options.accepted)
     except KeyboardInterrupt:
-        return _with_problem(report, INTERRUPTED)
-    except WireproofError as error:
-        if stage and isinstance(error, _NotConfigured):
-            # The change that adopts Wireproof has nothing to fall behind.
-            return replace(report, notes=(*report.notes, f"Nothing to compare with: {error}"))
-        return _with_problem(report, f"{stage}{error}")
-    return held_to_base(report, changes_between(earlier, report, allow_dropped))
+        report = _with_problem(report, INTERRUPTED)
+    except NotConfigured as error:
+        advice = "--config-from REV|FILE takes one from elsewhere"
+        report = _with_problem(report, f"{error}; {advice}")
+    except (WireproofError, OSError) as error:
+        report = _with_problem(report, str(error))
+    return redacted(report)

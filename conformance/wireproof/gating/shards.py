@@ -18,7 +18,9 @@ _SHARED: dict[str, Callable[[Report], object]] = {
     "target": lambda report: [(each.kind, each.name, each.version) for each in report.targets],
     "seed": lambda report: report.seed,
     "--strict": lambda report: report.strict,
-    "selection": lambda report: (report.selection.only, report.selection.ops),
+    "selection": lambda report: replace(report.selection, shard=None),
+    "configuration": lambda report: report.terms,
+    "--config-from": lambda report: report.config_from or "not given",
 }
 
 

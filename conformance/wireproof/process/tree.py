@@ -12,10 +12,10 @@ import socket
 import subprocess
 import sys
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import psutil
 
@@ -155,6 +155,32 @@ class _MarkedProcess:
 _Process = _SupervisedProcess if sys.platform == "linux" else _MarkedProcess
 
 
+class LaunchObserver(Protocol):
+    """Sees every command that starts, and may change it. The gate is one."""
+
+    def prepare(
+        self, command: Sequence[str] | str, cwd: Path | None, env: dict[str, str]
+    ) -> tuple[Sequence[str] | str, dict[str, str]]:
+        """Give the command to start in its place, and its whole environment."""
+
+    def started(self, tree: "ProcessTree") -> None: ...
+
+    def before_kill(self, tree: "ProcessTree") -> None: ...
+
+
+_observers: list[LaunchObserver] = []
+
+
+@contextmanager
+def observing(observer: LaunchObserver) -> Iterator[None]:
+    """Show it the commands that any thread starts in this block. The innermost block wins."""
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.pop()
+
+
 class ProcessTree:
     """A started command. One that is given as a single text runs in the platform's shell.
 
@@ -173,13 +199,19 @@ class ProcessTree:
     ) -> None:
         SECRETS.learn_command(command)
         inherited = os.environ if inherit_env else {}
+        started, whole_env = command, {**inherited, **(env or {})}
+        self._observer = _observers[-1] if _observers else None
         try:
-            self._process = _Process(command, {**inherited, **(env or {})}, cwd=cwd, **streams)
+            if self._observer:
+                started, whole_env = self._observer.prepare(command, cwd, whole_env)
+            self._process = _Process(started, whole_env, cwd=cwd, **streams)
         except (OSError, ValueError) as error:
             raise CannotStart(command, error) from None
         popen = self._process.popen
         self.stdin, self.stdout, self.stderr = popen.stdin, popen.stdout, popen.stderr
         self.pid = self._process.pid
+        if self._observer:
+            self._observer.started(self)
 
     def wait(self, seconds: float = 0) -> int | None:
         """The command's exit status, or None if it still runs after so long."""
@@ -191,7 +223,11 @@ class ProcessTree:
 
     def kill(self) -> None:
         """End the command and everything that it started."""
-        self._process.kill()
+        try:
+            if self._observer:
+                self._observer.before_kill(self)
+        finally:
+            self._process.kill()
 
 
 def describe_exit(status: int) -> str:
