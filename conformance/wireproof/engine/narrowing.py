@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wireproof.core.errors import SetupError
 from wireproof.core.git import git
+from wireproof.core.report import Subject
 from wireproof.engine.config import find_config
 from wireproof.engine.settings import Settings
 
@@ -21,12 +22,13 @@ def _is_committed(file: Path, folder: Path) -> bool:
     return True
 
 
-def narrowing_options(settings: Settings) -> Iterator[str]:
-    """For a run in a repository. The gate says in its own words where its files came from."""
+def narrowing_options(settings: Settings, subject: Subject) -> Iterator[str]:
+    """The gate says in its own words where its files came from."""
     config = settings.config
     if settings.depth < config.root.table("run").integer("depth", 1):
         yield f"--depth {settings.depth}"
-    if settings.gated:
+    # With no clean commit there is nothing to prove, and the report says that already.
+    if settings.gated or subject.sha is None or subject.dirty:
         return
     if settings.gaps and not _is_committed(settings.gaps, settings.folder):
         yield f"known gaps that are not in the commit ({settings.gaps.name})"
