@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.core.secrets import SECRETS
-from wireproof.drivers.driver import Patience
+from wireproof.drivers.driver import TargetLimits
 from wireproof.engine.config import Config, find_config, load_config
 from wireproof.engine.registry import Registry
 from wireproof.engine.suite import Context, Suite
@@ -23,7 +23,7 @@ class Settings:
     folder: Path = Path()
     out: Path = DEFAULT_FOLDER
     formats: tuple[str, ...] = ()
-    patience: Patience = field(default_factory=Patience)
+    patience: TargetLimits = field(default_factory=TargetLimits)
     # The reply time-out, if the user gave one. Each kind of target has a default of its own.
     timeout: float | None = None
     seed: int = DEFAULT_SEED
@@ -80,7 +80,7 @@ def make_settings(
     """What is given here wins over `[run]` in the configuration."""
     SECRETS.learn_environment()
     loaded = load_config(config or find_config())
-    table, usual = loaded.root.table("run"), Patience()
+    table, usual = loaded.root.table("run"), TargetLimits()
     given: list[tuple[str, object]] = [
         ("--config", config),
         ("--timeout", timeout),
@@ -103,7 +103,7 @@ def make_settings(
         folder=folder,
         out=out,
         formats=tuple(formats),
-        patience=Patience(
+        patience=TargetLimits(
             timeout or usual.reply_seconds,
             startup_timeout or table.seconds("startup_timeout", usual.startup_seconds),
             table.integer("restarts", usual.restarts) if restarts is None else restarts,

@@ -79,12 +79,20 @@ class HttpResponse:
 class HttpClient:
     """Makes requests on a pool of connections. A redirect is given back as the response."""
 
-    def __init__(self, headers: Mapping[str, str], most_bytes: int = limits.LINE_BYTES) -> None:
-        self._session = event_loop.finish(open_session(headers))
+    def __init__(
+        self, headers: Mapping[str, str], most_bytes: int = limits.LINE_BYTES, cookies: bool = False
+    ) -> None:
+        self._session = event_loop.finish(open_session(headers, cookies))
         self._most_bytes = most_bytes
 
     async def _request(
-        self, verb: str, url: str, seconds: float, body: bytes | None, headers: Mapping[str, str]
+        self,
+        verb: str,
+        url: str,
+        seconds: float,
+        body: bytes | None,
+        headers: Mapping[str, str],
+        read: bool = True,
     ) -> HttpResponse:
         async with (
             network_errors(seconds),
@@ -92,8 +100,14 @@ class HttpClient:
                 verb, url, data=body, headers=headers, allow_redirects=False
             ) as response,
         ):
-            content = await read_body(response, self._most_bytes)
+            content = await read_body(response, self._most_bytes) if read else b""
             return HttpResponse(response.status, response.headers, content)
+
+    def peek(
+        self, verb: str, url: str, seconds: float, body: bytes | None, headers: Mapping[str, str]
+    ) -> HttpResponse:
+        """The status and the headers alone, of a response whose body may never end."""
+        return event_loop.finish(self._request(verb, url, seconds, body, headers, read=False))
 
     def start(
         self,

@@ -52,14 +52,14 @@ class HttpObservations:
     placements: Counter[tuple[str, bool]] = field(default_factory=Counter)
 
 
-def _parsed(line: bytes) -> Json:
+def parsed_message(line: bytes) -> Json:
     try:
         return parse_json(line.decode())
     except (JsonError, UnicodeDecodeError):
         return None
 
 
-def _session_named_in(value: Json) -> str | None:
+def session_named_in(value: Json) -> str | None:
     session = member(value, "sessionId")
     return session if isinstance(session, str) else None
 
@@ -115,12 +115,12 @@ class StreamableHttpTransport:
             await self._post(await self._outgoing.get())
 
     async def _post(self, line: bytes) -> None:
-        message = _parsed(line)
+        message = parsed_message(line)
         method, key = member(message, "method"), dump_json(member(message, "id"))
         if method is None:
             session = self._their_requests.pop(key, None)
         else:
-            session = _session_named_in(member(message, "params"))
+            session = session_named_in(member(message, "params"))
             if "id" in message:
                 self._our_requests[key] = (str(method), session)
         if session is not None and self._connection:
@@ -138,7 +138,7 @@ class StreamableHttpTransport:
         elif CONNECTION_HEADER in response.headers:
             self._connection = {CONNECTION_HEADER: response.headers[CONNECTION_HEADER]}
             await self._open_stream(None)
-        if member(_parsed(body), "jsonrpc") is not None:
+        if member(parsed_message(body), "jsonrpc") is not None:
             await self._incoming.put(body)
         elif not response.ok or not self._connection:
             raise MessageRefused(reason=_describe_refusal(what, response.status))
@@ -171,10 +171,10 @@ class StreamableHttpTransport:
             raise EndOfOutput(reason=f"refused the event stream with HTTP {response.status}")
 
     async def _take(self, data: bytes, stream: str | None) -> None:
-        message = _parsed(data)
+        message = parsed_message(data)
         method, key = member(message, "method"), dump_json(member(message, "id"))
         if method is not None:
-            session = _session_named_in(member(message, "params"))
+            session = session_named_in(member(message, "params"))
             self.observations.placements[clip(str(method), 60), stream == session] += 1
             if "id" in message:
                 self._their_requests[key] = stream
@@ -182,7 +182,7 @@ class StreamableHttpTransport:
             asked, session = self._our_requests.pop(key)
             due_on = None if asked in RESULTS_ON_THE_CONNECTION else session
             self.observations.placements[f"the response to {asked}", stream == due_on] += 1
-            if (made := _session_named_in(member(message, "result"))) is not None:
+            if (made := session_named_in(member(message, "result"))) is not None:
                 # The result goes first, or an update might name a session that we do not know yet.
                 await self._incoming.put(data)
                 await self._open_stream(made)

@@ -35,7 +35,7 @@ class WebSocketTransport:
 
     def __init__(self, url: str, headers: Mapping[str, str], seconds: float) -> None:
         self._splitter = LineSplitter()
-        self._outgoing: asyncio.Queue[str] = asyncio.Queue()
+        self._outgoing: asyncio.Queue[str | bytes] = asyncio.Queue()
         self._next_frame: Future[aiohttp.WSMessage] | None = None
         self._end: EndOfOutput | None = None
         event_loop.finish(self._connect(url, headers, seconds))
@@ -54,13 +54,20 @@ class WebSocketTransport:
         # A connection that has broken is reported by `receive`.
         with suppress(aiohttp.ClientError, OSError):
             while True:
-                await self._socket.send_str(await self._outgoing.get())
+                frame = await self._outgoing.get()
+                if isinstance(frame, str):
+                    await self._socket.send_str(frame)
+                else:
+                    await self._socket.send_bytes(frame)
 
     def send(self, data: bytes) -> None:
         """A frame holds a whole message, so the start of a line waits for the rest."""
         for line in self._splitter.feed(data):
             text = line.decode(errors="replace")
             event_loop.background_loop().call_soon_threadsafe(self._outgoing.put_nowait, text)
+
+    def send_binary(self, frame: bytes) -> None:
+        event_loop.background_loop().call_soon_threadsafe(self._outgoing.put_nowait, frame)
 
     def receive(self, deadline: float) -> list[bytes]:
         while self._end is None:
