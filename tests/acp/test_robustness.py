@@ -12,11 +12,11 @@ from tests.acp.script import *
 from tests.acp.sound import PROVOCATIONS, TOUR
 from tests.acp.test_check import ALL_FAULTS
 from wireproof.core.errors import InputError
+from wireproof.jsonrpc import recent
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.rules.exchange import MOST_OPEN_REQUESTS
 from wireproof.jsonrpc.trace import read_trace, trace_line
-from wireproof.suites.acp import recent
-from wireproof.suites.acp.evidence import Line
 from wireproof.suites.acp.rules import replay
-from wireproof.suites.acp.rules.exchange import MOST_OPEN_REQUESTS
 
 ROUNDS = int(os.environ.get("WIREPROOF_FUZZ_ROUNDS", "400"))
 TRACES = [*[TOUR, PROVOCATIONS] * 60, *(trace for _, trace in ALL_FAULTS.values())]

@@ -1,11 +1,18 @@
+import json
+from enum import auto
+
 import pytest
 
 from tests.acp import faulty_messages, faulty_sessions
+from tests.acp.fingerprints import fingerprints
 from tests.acp.script import *
 from tests.acp.sound import NEAR_MISSES, PROVOCATIONS, TOUR
+from tests.harness import ROOT
 from wireproof.core.results import Status
+from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.names import RpcRule
 from wireproof.suites.acp import SUITE
-from wireproof.suites.acp.catalogue import check_ids
+from wireproof.suites.acp.catalogue import CheckedRuleName, check_ids, rule_names, rules_hindered_by
 
 FAULTS = faulty_messages.FAULTS | faulty_sessions.FAULTS
 
@@ -98,12 +105,12 @@ def test_separate_traces_share_no_sessions():
 
 
 def test_a_fault_has_one_fingerprint_whatever_its_ids_and_places():
-    def fingerprints(trace):
+    def marks(trace):
         return [finding.fingerprint for finding in judged(trace)["acp.agent.64"].findings]
 
-    one = fingerprints([*start(), prompt(), stop(2, "error")])
-    assert one == fingerprints([*start(), *ping(), prompt("x", "Other"), stop("x", "error")])
-    assert one != fingerprints([*start(), prompt(), give(2)])
+    one = marks([*start(), prompt(), stop(2, "error")])
+    assert one == marks([*start(), *ping(), prompt("x", "Other"), stop("x", "error")])
+    assert one != marks([*start(), prompt(), give(2)])
 
 
 def test_a_finding_quotes_the_lines_that_prove_it():
@@ -112,3 +119,17 @@ def test_a_finding_quotes_the_lines_that_prove_it():
     assert starts == ["5 >", "6 >", "8 <", "9 <", "10 <"]
     assert "session/cancel" in finding.trace[1]
     assert "end_turn" in finding.trace[-1]
+
+
+def test_released_faults_keep_their_fingerprints():
+    released = json.loads((ROOT / "tests/samples/acp-fingerprints-43bb2c1.json").read_text())
+    assert {name: fingerprints(FAULTS[name][1]) for name in released} == released
+
+
+def test_a_rule_can_be_cited_only_by_the_name_of_a_check():
+    assert set(RpcRule) <= rule_names()
+    assert all(rules_hindered_by(each) <= rule_names() for each in Limitation)
+    with pytest.raises(LookupError, match="close-cancels-the-tern"):
+
+        class Misspelt(CheckedRuleName):
+            CLOSE_CANCELS_THE_TERN = auto()

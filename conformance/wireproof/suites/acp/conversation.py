@@ -1,97 +1,106 @@
-"""What the rules see of a connection: calls, replies, sessions and turns, and when they occur.
+"""What the rules of ACP see of a connection: calls, replies, updates, sessions and turns.
 
-Lines become messages (rules/framing.py), and messages become calls and replies (rules/exchange.py).
-Each of those is a `Moment`, announced to the hooks that the `Rules` classes mark with `on`. The
-first hooks (rules/tracking.py) keep the state below; the others read it and keep what is their own.
+The JSON-RPC layer announces each call and reply (jsonrpc/events.py). The classes in state/ listen
+first. They keep the sessions and turns below up to date, and announce what is particular to ACP:
+an update, and the start and the end of a turn. The classes in rules/ listen after them, read that
+state, and keep only what is their own. dialects.py lists the classes of each version, in order.
 """
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from functools import cache
-from typing import Any, TypeVar
+from enum import Enum
+from pathlib import Path
 
 from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.errors import Code
-from wireproof.jsonrpc.trace import End, Side
-from wireproof.suites.acp.catalogue import Gates
-from wireproof.suites.acp.evidence import Account, Line
-from wireproof.suites.acp.reading import advertises
-from wireproof.suites.acp.recent import Recent
-from wireproof.suites.acp.schema import Schema
+from wireproof.jsonrpc.events import Conversation, Defect, RpcCall, RpcReply
+from wireproof.jsonrpc.evidence import Account, Line, RuleName
+from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.recent import Recent
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.catalogue import Gates, advertises, requirement_ids
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.schema import Schema, pinned_schema
 
+INITIALIZE = "initialize"
 PROMPT = "session/prompt"
 UPDATE = "session/update"
 PERMISSION = "session/request_permission"
+CLOSE = "session/close"
 NEW, LOAD, RESUME = SETUPS = ("session/new", "session/load", "session/resume")
 
 
-class Defect(Enum):
-    """Why a request may rightly be refused. Only one without any obliges its receiver to serve."""
+class SessionMoment(Enum):
+    """The moments that ACP adds to JSON-RPC's. Each value says what the hook is given.
 
-    NO_JSON_RPC = auto()
-    BEFORE_INITIALIZE = auto()
-    UNKNOWN_METHOD = auto()
-    UNADVERTISED = auto()
-    MALFORMED = auto()
-    NO_SUCH_SESSION = auto()
-    # Wrong, or unsettled, in a way for which no particular answer is laid down.
-    IRREGULAR = auto()
+    A hook for UPDATE may name kinds of update, as one for a call names methods.
+    """
+
+    UPDATE = "the Update"
+    TURN_STARTED = "the Turn that has started"
+    TURN_ENDED = "the Turn that has ended"
+    OBSERVED = "the facts and the Line of what was seen beside the wire, named by its source"
+
+    # Enum's own hash is written in Python, and this one is taken for every update.
+    __hash__ = object.__hash__
 
 
 @dataclass(slots=True, eq=False)
-class Call:
-    """A request or a notification. `withdrawn` is the `$/cancel_request` that named it."""
+class AcpCall(RpcCall):
+    """`turn` was running in its session when it was sent; for a v1 prompt, it is the prompt's own.
 
-    side: Side
-    method: str
-    params: Json
-    line: Line
-    is_request: bool
-    id: Json = None
-    probe: Mapping[str, Json] | None = None
-    defect: Defect | None = None
-    is_known: bool = False
+    `withdrawn` is the `$/cancel_request` that named it.
+    """
+
     has_custom_keys: bool = False
     session_id: str | None = None
     session: "Session | None" = None
     turn: "Turn | None" = None
     withdrawn: Line | None = None
 
-    def mark(self, defect: Defect) -> None:
-        """The gravest defect decides which answer is due."""
-        if self.defect is None or defect.value < self.defect.value:
-            self.defect = defect
+    @property
+    def may_take_long(self) -> bool:
+        return self.method == PROMPT
+
+    @property
+    def may_await_replies(self) -> bool:
+        return self.turn is not None
+
+    def breach_if_unanswered(self) -> tuple[RuleName, str] | None:
+        if self.defect is Defect.BEFORE_HANDSHAKE:
+            fault = "a request ahead of initialize got no response"
+            return Rule.REQUESTS_WAIT_FOR_INITIALIZE, fault
+        if self.method.startswith("_"):
+            return Rule.CUSTOM_REQUESTS_ARE_ANSWERED, "a custom request got no response"
+        if self.method == PERMISSION and self.turn and self.turn.end and not self.turn.cancel:
+            return None  # The agent ended the turn without waiting for it.
+        return RpcCall.breach_if_unanswered(self)
+
+    def breach_if_fatal(self) -> tuple[RuleName, str] | None:
+        if self.defect is Defect.BEFORE_HANDSHAKE:
+            return Rule.REQUESTS_WAIT_FOR_INITIALIZE, "a request ahead of initialize"
+        return None
 
 
 @dataclass(slots=True, eq=False)
-class Reply:
-    call: Call
-    line: Line
-    failed: bool
-    result: Json = None
-    error: Json = None
-    code: int | None = None
-
-    @property
-    def lines(self) -> tuple[Line, Line]:
-        return self.call.line, self.line
-
-    @property
-    def outcome(self) -> str:
-        return f"error {self.code}" if self.failed else "a result"
+class AcpReply(RpcReply):
+    call: AcpCall
 
     @property
     def is_blameless(self) -> bool:
-        """An error that the request, a login wall or a cancellation explains."""
-        is_odd = bool(self.call.defect) or self.call.has_custom_keys
+        """Whether an error is explained by the request, a need to log in or a cancellation.
+
+        A test client may also have made the model fail on purpose.
+        """
+        call = self.call
+        is_odd = bool(call.defect) or call.has_custom_keys or "modelFails" in (call.probe or ())
         return is_odd or self.code in (Code.LOGIN_NEEDED, Code.CANCELLED)
 
 
 @dataclass(slots=True, eq=False)
 class Update:
-    """A `session/update`; `body` is its `update`."""
+    """A `session/update`. `body` is its member `update`, and `kind` that one's `sessionUpdate`."""
 
     kind: str
     body: Json
@@ -101,12 +110,17 @@ class Update:
 
 @dataclass(slots=True, eq=False)
 class Turn:
-    """`cancel` is the cancel or close that was sent; `proof` shows that the agent then read it."""
+    """One stretch of the agent's work in a session.
 
+    `cancel` is the `session/cancel` or `session/close` that was sent while it ran. `proof` holds
+    the lines which show that the agent read that while the turn was still running; state/cancels.py
+    says how.
+    """
+
+    session: "Session"
     start: Line
     cancel: Line | None = None
     by_close: bool = False
-    overtaken: Line | None = None
     proof: tuple[Line, ...] = ()
     end: Line | None = None
     stop_reason: str | None = None
@@ -114,11 +128,14 @@ class Turn:
 
 @dataclass(slots=True, eq=False)
 class Session:
-    """`origin` is the method that made it active on this connection; `opening` one under way."""
+    """`origin` is the method that made it active on this connection, and `setup` that call's line.
+
+    `opening` is a load or a resume that is under way. `roots` starts with the cwd.
+    """
 
     id: str
     origin: str = ""
-    opening: Call | None = None
+    opening: AcpCall | None = None
     setup: Line | None = None
     roots: tuple[str, ...] = ()
     active: bool = False
@@ -146,107 +163,97 @@ class Memory:
     tools: Recent[tuple[str, str | None], None] = field(default_factory=Recent)
     cursors: Recent[str, None] = field(default_factory=Recent)
     deleted: Recent[str, tuple[Line, Line]] = field(default_factory=Recent)
+    # Whether the client is a test client, which breaks rules on purpose.
     by_tester: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Closing:
-    """The connection is over. Without an `end`, the recording merely stops."""
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """One version of ACP: its schemas, the ids of its rules, and the classes that judge it.
 
-    end: End | None
-    line: Line
+    For each message the classes are called in four stages, each of which may rely on the stages
+    before it. `state` follows sessions and turns. `screening` judges a call by itself, and marks
+    its defects. `derived_state` follows what only a sound call changes. In `rules`, no class
+    relies on another.
+    """
+
+    version: int
+    # What its check ids start with, ahead of the side.
+    prefix: str
+    stable_file: Path
+    unstable_file: Path
+    state: tuple[type["Listener"], ...]
+    screening: tuple[type["Listener"], ...]
+    derived_state: tuple[type["Listener"], ...]
+    rules: tuple[type["Listener"], ...]
+
+    def ids(self, side: Side) -> Mapping[str, str]:
+        """The requirement id of each rule that binds this side."""
+        return requirement_ids(f"{self.prefix}/{side}")
 
 
-class Moment(Enum):
-    """With what a hook is called: a Call, a Reply, a Reply, an Update, a Call and a Closing."""
-
-    CALL = auto()
-    RESULT = auto()
-    ERROR = auto()
-    UPDATE = auto()
-    UNANSWERED = auto()
-    CLOSE = auto()
-
-    __hash__ = object.__hash__
-
-
-class Connection:
-    """`shared` has each side's account under the rules that bind both, by the agent's numbers."""
+class Connection(Conversation):
+    protocol = "ACP"
+    call_type = AcpCall
+    reply_type = AcpReply
 
     def __init__(
         self,
-        shared: Mapping[Side, Account],
-        client: Account,
+        dialect: Dialect,
+        accounts: Mapping[Side, Account],
+        limitations: set[Limitation],
         schema: Schema,
         gates: Gates,
         memory: Memory,
     ) -> None:
-        self.shared, self.client, self.schema = shared, client, schema
+        super().__init__(accounts, limitations)
+        self.dialect, self.schema = dialect, schema
         self.gates, self.memory = gates, memory
         self.sessions: Recent[str, Session] = Recent()
-        self.running: dict[Turn, Call] = {}
-        # Requests under way that will name a new session.
-        self.unnamed_sessions: dict[Call, None] = {}
+        # However many others come and go, a session is not forgotten in the middle of a turn.
+        self.busy_sessions: dict[str, Session] = {}
+        # Each running turn of v1, with its prompt.
+        self.running: dict[Turn, AcpCall] = {}
+        # Requests under way whose result will name a new session.
+        self.unnamed_sessions: dict[AcpCall, None] = {}
         self.capabilities: dict[Side, Json] = {}
+        # The line on which each side gave its capabilities.
         self.hellos: dict[Side, Line] = {}
-        self.open_requests: dict[Side, dict[object, deque[Call]]] = {side: {} for side in Side}
-        # Set when the peers settle on a version whose rules are not these.
-        self.foreign = ""
-        self.is_over = False
-        self._hooks: dict[Moment, list[tuple[tuple[str, ...], Hook]]] = defaultdict(list)
-        self._routes: dict[tuple[Moment, str], list[Hook]] = {}
+        # Why the connection cannot be judged, if the peers settle on another version.
+        self.version_problem = ""
+        # Whether a path was changed before the log was handed on, and so proves nothing.
+        self.is_redacted: Callable[[str], bool] = lambda _: False
+        for listener in dialect.state + dialect.screening + dialect.derived_state + dialect.rules:
+            self.attach(listener(self))
+
+    def knows(self, caller: Side, method: str) -> bool:
+        if self.schema.method(caller, method):
+            return True
+        return pinned_schema(self.dialect.unstable_file).method(caller, method) is not None
 
     def lacks(self, side: Side, capability: str) -> bool:
         """Whether the side has said what it offers, and this is not among it."""
         return side in self.capabilities and not advertises(self.capabilities[side], capability)
 
-    def listen(self, moment: Moment, names: tuple[str, ...], hook: "Hook") -> None:
-        self._hooks[moment].append((names, hook))
+    def find_session(self, session_id: str) -> Session | None:
+        return self.busy_sessions.get(session_id) or self.sessions.get(session_id)
 
-    def announce(self, moment: Moment, name: str, subject: object) -> None:
-        """`name` is a known method or kind of update, or else empty."""
-        hooks = self._routes.get((moment, name))
-        if hooks is None:
-            hooks = [hook for names, hook in self._hooks[moment] if not names or name in names]
-            self._routes[moment, name] = hooks
-        for hook in hooks:
-            hook(subject)
+    def session(self, session_id: str) -> Session:
+        """The session with this id. One that was never seen is added, and is not active."""
+        return self.sessions.put(session_id, self.find_session(session_id) or Session(session_id))
 
 
-Hook = Callable[[Any], None]
-_Method = TypeVar("_Method", bound=Callable[[Any, Any], None])
+class Listener:
+    """The base of every class that keeps state or judges rules. One is made for each connection.
 
-
-def on(moment: Moment, *names: str) -> Callable[[_Method], _Method]:
-    """Call the method at this moment, for these methods or kinds of update, or else for all."""
-
-    def mark(method: _Method) -> _Method:
-        vars(method).setdefault("moments", []).append((moment, names))
-        return method
-
-    return mark
-
-
-class Rules:
-    """One area of the protocol, watching one connection."""
+    Mark a method with `on` to have it called, and report to `self.agent` or `self.client`.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self.connection, self.memory = connection, connection.memory
-        self.shared, self.client = connection.shared, connection.client
-        self.agent = connection.shared[Side.AGENT]
-        area: type = type(self)
-        for attribute, moment, names in _hooks_of(area):
-            connection.listen(moment, names, getattr(self, attribute))
+        self.accounts = connection.accounts
+        self.agent, self.client = self.accounts[Side.AGENT], self.accounts[Side.CLIENT]
         self.begin()
 
     def begin(self) -> None:
-        """Set up the area's own state."""
-
-
-@cache
-def _hooks_of(area: type) -> list[tuple[str, Moment, tuple[str, ...]]]:
-    return [
-        (attribute, moment, names)
-        for attribute, method in vars(area).items()
-        for moment, names in getattr(method, "moments", ())
-    ]
+        """Set up the class's own state."""

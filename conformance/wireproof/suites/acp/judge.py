@@ -1,49 +1,37 @@
-"""Judges traces as they stream by, any number of them into one set of results."""
+"""Judges traces as they stream by, any number of them into one set of results.
+
+A `Judge` gathers the results. It gives out a `TraceJudge` for each trace, which is fed one line at
+a time and keeps no more than the open state of the conversation. A trace holds one connection, or
+several in a row if the agent was restarted; each is judged by the version that its handshake chose.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from wireproof import jsonrpc
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted
 from wireproof.engine.job import JobContext
+from wireproof.engine.registry import folder_digest
 from wireproof.engine.tally import Tally
-from wireproof.jsonrpc.trace import End, Entry, Side, trace_line
+from wireproof.jsonrpc.events import Closing
+from wireproof.jsonrpc.evidence import Account, Line
+from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.rules import RpcJudge
+from wireproof.jsonrpc.trace import End, Entry, Event, Side, trace_line
 from wireproof.suites.acp import SUITE, catalogue
-from wireproof.suites.acp.conversation import Closing, Connection, Memory
-from wireproof.suites.acp.evidence import Account, Line
-from wireproof.suites.acp.rules import (
-    acceptance,
-    cancellation,
-    capabilities,
-    elicitation,
-    files,
-    handshake,
-    listing,
-    messages,
-    refusals,
-    replay,
-    settings,
-    terminals,
-    tools,
-    tracking,
-    turns,
-)
-from wireproof.suites.acp.rules.exchange import Exchange
-from wireproof.suites.acp.rules.framing import Framing
-from wireproof.suites.acp.schema import pinned_schema, read_schema
+from wireproof.suites.acp.conversation import Connection, Dialect, Memory
+from wireproof.suites.acp.dialects import DIALECTS, V1
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.negotiation import Negotiation
+from wireproof.suites.acp.schema import Schema, pinned_schema, read_schema
 
 _OTHER_SIDE = "This side was not judged in this run."
 _LINES_PER_COUNT = 1_000
-# Hooks run in this order. The first six keep the state, and mark the defects, that the rest read.
-_AREAS = (
-    *(tracking.Tracking, messages.Shapes, messages.Paths, handshake.Handshake),
-    *(capabilities.ClientCapabilities, capabilities.AgentCapabilities),
-    *(messages.Enums, refusals.Refusals, acceptance.Acceptance, cancellation.Cancellation),
-    *(turns.Turns, replay.Replay, listing.Listing, settings.Settings),
-    *(tools.Tools, files.Files, terminals.Terminals, elicitation.Elicitation),
-)
+# These ask of each path whether it is redacted, and still judge those that are not.
+_JUDGED_PATH_BY_PATH = {Rule.PATHS_ARE_ABSOLUTE, Rule.ROOTS_ARE_ABSOLUTE}
 
 
 class Judge:
@@ -52,22 +40,34 @@ class Judge:
     def __init__(self, sides: Iterable[Side] = Side, schema: Path | None = None) -> None:
         self.sides = tuple(sides)
         self.schema_file = schema
-        self.schema = read_schema(schema) if schema else pinned_schema()
+        self._own_schema = read_schema(schema) if schema else None
         self.tally = Tally(SUITE.id, SUITE.requirements)
+        # How often each requirement held.
         self.kept: Counter[str] = Counter()
-        self.gates = catalogue.Gates()
+        # For a requirement that some trace could not show, the reason.
+        self.hindered: dict[str, Limitation] = {}
+        self.gates = {
+            dialect: catalogue.Gates(frozenset(_requirements_of(dialect, Side)))
+            for dialect in DIALECTS
+        }
         self.problems: list[str] = []
         self.traces = self.traces_by_testers = 0
 
-    def trace(self, name: str) -> "TraceJudge":
+    def trace(self, name: str, limitations: Iterable[Limitation] = ()) -> "TraceJudge":
+        """Start on a trace. `limitations` says what its transport or its log cannot show."""
         self.traces += 1
-        return TraceJudge(self, name)
+        return TraceJudge(self, name, limitations)
 
-    def judge(self, name: str, entries: Iterable[Entry]) -> None:
-        trace = self.trace(name)
+    def judge(
+        self, name: str, entries: Iterable[Entry], limitations: Iterable[Limitation] = ()
+    ) -> None:
+        trace = self.trace(name, limitations)
         for entry in entries:
             trace.feed(entry)
         trace.finish()
+
+    def schema_of(self, dialect: Dialect) -> Schema:
+        return self._own_schema or pinned_schema(dialect.stable_file)
 
     @property
     def judged_sides(self) -> tuple[Side, ...]:
@@ -77,22 +77,25 @@ class Judge:
 
     def results(self) -> Iterator[Result]:
         """One for each checked rule of the sides that were judged."""
-        prefixes = tuple(f"{SUITE.id}.{side}." for side in self.judged_sides)
-        for requirement, check in catalogue.check_ids().items():
-            if requirement.startswith(prefixes):
-                yield self._result(check, requirement)
+        for requirement in _requirements_of(V1, self.judged_sides):
+            yield self._result(V1, requirement)
 
-    def _result(self, check: str, requirement: str) -> Result:
-        result = self.tally.result(check, requirement)
+    def _result(self, dialect: Dialect, requirement: str) -> Result:
+        result = self.tally.result(catalogue.check_ids()[requirement], requirement)
         if result.findings:
             return result
         if times := self.kept[requirement]:
             return replace(result, status=Status.PASS, note=f"held {counted(times, 'time')}")
-        why = self.gates.why_shut(requirement)
-        return replace(result, status=Status.UNSUPPORTED, note=why) if why else result
+        if why := self.gates[dialect].why_shut(requirement):
+            return replace(result, status=Status.UNSUPPORTED, note=why)
+        if limitation := self.hindered.get(requirement):
+            return replace(result, note=limitation.reason)
+        return replace(result, note=catalogue.untested_advice(requirement) or result.note)
 
     def add_to(self, run: JobContext) -> None:
         run.use(SUITE)
+        # The rules of JSON-RPC lie outside the suite's own folders, and decide results too.
+        run.digest(folder_digest(Path(jsonrpc.__file__).parent))
         if self.schema_file:
             run.digest(self.schema_file.read_bytes())
             run.note(f"Message shapes are those of {self.schema_file}.")
@@ -105,73 +108,127 @@ class Judge:
         for problem in self.problems:
             run.problem(problem)
         for result in judged.values():
-            if run.selects(result.id, result.requirement):
+            if run.selects(result.id, result.requirement, self.shard_group(result.id)):
                 run.add(result)
+
+    def shard_group(self, check_id: str) -> str:
+        """Checks that name one group stay in one shard."""
+        return ""
+
+
+def _requirements_of(dialect: Dialect, sides: Iterable[Side]) -> list[str]:
+    return [requirement for side in sides for requirement in dialect.ids(side).values()]
 
 
 class TraceJudge:
-    """One trace: a connection, or several in a row if the agent is restarted."""
+    """One trace: a connection, or several in a row if the agent is restarted.
 
-    def __init__(self, judge: Judge, name: str) -> None:
-        self._judge, self._name, self._memory = judge, name, Memory()
-        self._number = self._uncounted = 0
+    In a connection with redacted paths, `is_redacted` says which they are. By default all are.
+    """
 
-        def account(family: str, side: Side) -> Account:
-            return Account(judge.tally, name, catalogue.rule_ids(family), side in judge.sides)
+    def __init__(self, judge: Judge, name: str, limitations: Iterable[Limitation]) -> None:
+        self.is_redacted: Callable[[str], bool] = lambda _: True
+        self._judge, self._name = judge, name
+        self._trace_limitations = frozenset(limitations)
+        self._limitations = set(self._trace_limitations)
+        self._memory = Memory()
+        self._number = self._place = 0
+        # Until the handshake has chosen a version, there is a negotiation and no connection.
+        self._negotiation = Negotiation()
+        self._connection: Connection | None = None
+        self._rpc: RpcJudge
 
-        self._client = account(catalogue.CLIENT_RULES, Side.CLIENT)
-        self._shared = {
-            Side.AGENT: account(catalogue.AGENT_RULES, Side.AGENT),
-            Side.CLIENT: account(catalogue.SHARED_CLIENT_RULES, Side.CLIENT),
-        }
-        self._connect()
+    def feed(self, entry: Entry, line: int = 0, answers: str = "") -> None:
+        """Judge the next entry. `line` is its place in a file, by default the next one.
 
-    def _connect(self) -> None:
-        judge = self._judge
-        self._connection = connection = Connection(
-            self._shared, self._client, judge.schema, judge.gates, self._memory
-        )
-        for area in _AREAS:
-            area(connection)
-        self._exchange = Exchange(connection, self._name)
-        self._framings = {side: Framing(side, connection, self._exchange) for side in Side}
-
-    def feed(self, entry: Entry, line: int = 0) -> None:
-        """Judge the next entry; `line` is its place in a file, by default the next one."""
-        self._number = line or self._number + 1
-        connection = self._connection
-        self._uncounted += 1
-        if self._uncounted >= _LINES_PER_COUNT:
-            self._count()
+        For a response whose request the log lacks, `answers` may name that request's method.
+        """
+        self._number += 1
+        self._place = line or self._place + 1
         if isinstance(entry, End):
             self._close(entry)
             if entry.restart:
-                self._connect()
-        elif not connection.is_over:
-            if entry.probe is not None and entry.side is Side.CLIENT:
-                self._judge.traces_by_testers += not self._memory.by_tester
-                self._memory.by_tester = True
-                self._client.judged = self._shared[Side.CLIENT].judged = False
-            self._framings[entry.side].take(entry, Line(self._number, entry, entry.t))
-            if connection.foreign:
-                cause = f"{connection.foreign}; ACP v2 is not supported, only v1 is"
-                self._judge.problems.append(f"{self._name}:{self._number}: {cause}")
+                self.reconnect(self._trace_limitations - {Limitation.STARTS_MIDWAY})
+            return
+        where = Line(self._number, self._place, entry, entry.t)
+        if self._connection:
+            self._take(self._connection, entry, where, answers)
+        elif self._negotiation.hold(entry, where, answers):
+            self._connect()
+
+    def reconnect(self, limitations: Iterable[Limitation] = ()) -> None:
+        """What follows is another connection to the same agent, with these limitations.
+
+        Unless an `End` came first, whatever was still owed on the last one stays untested.
+        """
+        if self._connection or self._negotiation.held:
+            self._close(None)
+        self._connection, self._limitations = None, set(limitations)
 
     def finish(self) -> None:
         """No more will come. Without an `End`, whatever was still owed stays untested."""
-        self._close(None)
+        if self._connection or self._negotiation.held:
+            self._close(None)
+
+    def _connect(self) -> Connection:
+        judge, dialect = self._judge, V1
+        held, self._negotiation = self._negotiation.held, Negotiation()
+        if any(each.event.probe and each.event.probe.get("unordered") for each in held):
+            self._limitations |= {Limitation.UNORDERED, Limitation.NO_BYTES}
+        if Limitation.STARTS_MIDWAY in self._limitations:
+            self._memory.cursors.forgot = True
+        self._connection = connection = Connection(
+            dialect,
+            {side: Account(judge.tally, self._name, dialect.ids(side)) for side in Side},
+            self._limitations,
+            judge.schema_of(dialect),
+            judge.gates[dialect],
+            self._memory,
+        )
+        if Limitation.REDACTED_PATHS in self._limitations:
+            connection.is_redacted = self.is_redacted
+        self._rpc = RpcJudge(connection, self._name)
+        self._narrow(connection)
+        for message in held:
+            self._take(connection, *message)
+        return connection
+
+    def _narrow(self, connection: Connection) -> None:
+        """Stop judging the sides that are not wanted, and the rules that the trace cannot show."""
+        for side, account in connection.accounts.items():
+            ids = connection.dialect.ids(side)
+            if side not in self._judge.sides or (side is Side.CLIENT and self._memory.by_tester):
+                account.stop_judging(ids)
+            for limitation in sorted(self._limitations):
+                names = catalogue.rules_hindered_by(limitation) & ids.keys()
+                for name in names:
+                    self._judge.hindered.setdefault(ids[name], limitation)
+                if limitation is Limitation.REDACTED_PATHS:
+                    names -= _JUDGED_PATH_BY_PATH
+                account.stop_judging(names)
+
+    def _take(self, connection: Connection, event: Event, line: Line, answers: str) -> None:
+        if connection.is_over:
+            return
+        if event.probe is not None and event.side is Side.CLIENT and not self._memory.by_tester:
+            self._judge.traces_by_testers += 1
+            self._memory.by_tester = True
+            self._narrow(connection)
+        if answers and type(event.message) is dict and "method" not in event.message:
+            self._rpc.assume_request(event.side.peer, answers, event.message.get("id"), line)
+        self._rpc.take[event.side](event, line)
+        if connection.version_problem:
+            self._judge.problems.append(f"{self._name}:{line.place}: {connection.version_problem}")
+        if line.number % _LINES_PER_COUNT == 0:
+            self._count_kept(connection)
 
     def _close(self, end: End | None) -> None:
-        if not self._connection.is_over:
+        connection = self._connection or self._connect()
+        if not connection.is_over:
             quoted = trace_line(end).strip() if end else "(the recording stops)"
-            closing = Closing(end, Line(self._number, quoted))
-            for framing in self._framings.values():
-                framing.close(closing)
-            self._exchange.close(closing)
-            self._connection.is_over = True
-        self._count()
+            self._rpc.close(Closing(end, Line(self._number, self._place, quoted)))
+        self._count_kept(connection)
 
-    def _count(self) -> None:
-        self._uncounted = 0
-        for account in (self._client, *self._shared.values()):
-            self._judge.kept += account.take_kept()
+    def _count_kept(self, connection: Connection) -> None:
+        for account in connection.accounts.values():
+            self._judge.kept.update(account.take_kept())

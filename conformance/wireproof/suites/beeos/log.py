@@ -13,6 +13,7 @@ from wireproof.core.jsonvalue import Json, JsonError, show
 from wireproof.core.results import Finding
 from wireproof.engine.suite import Context, FileKind
 from wireproof.engine.tally import Tally
+from wireproof.jsonrpc.pairing import OpenRequests
 from wireproof.suites.beeos.contracts import (
     ASSUMED_RULE,
     OWN_RULE,
@@ -31,7 +32,6 @@ from wireproof_reference.beeos import (
     RpcError,
     Side,
     Success,
-    WireId,
     read_message,
 )
 
@@ -46,7 +46,8 @@ class _Log:
     def __init__(self, contracts: Contracts, side: Side, tally: Tally) -> None:
         self._contracts, self._side, self._tally = contracts, side, tally
         self._place = ""
-        self._asked: dict[WireId, tuple[str, str]] = {}
+        # The method and the session of each request that awaits its answer.
+        self._asked: OpenRequests[tuple[str, str]] = OpenRequests()
         self._open_calls: dict[str, set[str]] = {}
         self._running: set[str] = set()
 
@@ -94,12 +95,18 @@ class _Log:
     def _follow(self, session: str, name: str, update: dict[str, Json]) -> None:
         status = update.get("status")
         if name == "agent_status":
-            (self._running.add if status == "running" else self._running.discard)(session)
+            if status == "running":
+                self._running.add(session)
+            else:
+                self._running.discard(session)
         elif name in ("tool_call", "tool_call_update"):
             call, calls = str(update.get("toolCallId")), self._open_calls.pop(session, set())
             if name == "tool_call_update":
                 self._expect(_ORDER, call in calls, "no open tool_call has this toolCallId")
-            (calls.discard if status in _ENDED else calls.add)(call)
+            if status in _ENDED:
+                calls.discard(call)
+            else:
+                calls.add(call)
             if calls:
                 self._open_calls[session] = calls
 
@@ -121,8 +128,7 @@ class _Log:
             params.get("sessionId", params.get("session_id")) if type(params) is dict else None
         )
         if isinstance(call, Request):
-            # Both sides choose ids. If two open requests share one, neither answer can be placed.
-            self._asked[call.id] = ("", "") if call.id in self._asked else (name, str(session))
+            self._asked.open(call.id, (name, str(session)))
         if name == _SESSION_UPDATE and isinstance(session, str) and "update" in params:
             self._tally.held(attested_rule(PARAMS, [name]))
             self._update(params["update"], session, "/params/update")
@@ -136,7 +142,7 @@ class _Log:
             self._expect(_KIND, allowed, f"{name} is not sent as a {kind}")
 
     def _answer(self, answer: Success | Failure) -> None:
-        name, session = self._asked.pop(answer.id, ("", ""))
+        name, session = self._asked.close_if_certain(answer.id) or ("", "")
         method = self._contracts.full.methods.get(name)
         if not isinstance(answer, Success) or not method or not method.result:
             return

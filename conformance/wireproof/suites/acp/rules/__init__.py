@@ -1,1 +1,1 @@
-"""The rules of ACP v1, one area a module. Numbers are the ends of the requirement ids."""
+"""The rules of ACP, one area to a module. dialects.py says which judge which version."""

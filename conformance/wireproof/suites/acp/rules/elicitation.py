@@ -1,18 +1,24 @@
-"""Elicitation: rules 95 and 96, and the client's 20."""
+"""Elicitation: the agent's requests for a form or a visit to a URL, and their completion."""
 
 from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import text_at
+from wireproof.jsonrpc.recent import Recent
 from wireproof.jsonrpc.trace import Side
-from wireproof.suites.acp.conversation import Call, Connection, Defect, Moment, Reply, Rules, on
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import text_at
-from wireproof.suites.acp.recent import Recent
-from wireproof.suites.acp.rules.exchange import id_key
+from wireproof.suites.acp.conversation import (
+    AcpCall,
+    AcpReply,
+    Connection,
+    Listener,
+)
+from wireproof.suites.acp.names import Rule
 
 _CREATE = "elicitation/create"
 
 
-class Elicitation(Rules):
+class ElicitationRules(Listener):
     def begin(self) -> None:
         self._issued: Recent[str, None] = Recent()
         # Each outstanding URL elicitation, and whether the client has answered it.
@@ -22,26 +28,30 @@ class Elicitation(Rules):
         self._stray_completion: Line | None = None
 
     @on(Moment.CALL, _CREATE)
-    def see_request(self, call: Call) -> None:
+    def see_request(self, call: AcpCall) -> None:
         if (name := text_at(call.params, "elicitationId")) is not None:
             # A completion is optional, so one that was accepted may have ended unseen.
             first, is_answered = self._outstanding.get(name, (None, False))
             kind = "two open elicitations share an id"
-            self.agent.expect(96, first is None, kind, first, call.line, warn=is_answered)
+            self.agent.expect(
+                Rule.ELICITATION_IDS_MATCH, first is None, kind, first, call.line, warn=is_answered
+            )
             self._issued.put(name, None)
             self._outstanding.put(name, (call.line.kept(), False))
 
     @on(Moment.CALL, "elicitation/complete")
-    def see_completion(self, call: Call) -> None:
+    def see_completion(self, call: AcpCall) -> None:
         if (name := text_at(call.params, "elicitationId")) is not None:
             kind = "a completion names no elicitation"
-            self.agent.expect(96, not self._issued.never_had(name), kind, call.line)
+            self.agent.expect(
+                Rule.ELICITATION_IDS_MATCH, not self._issued.never_had(name), kind, call.line
+            )
             if self._outstanding.pop(name, None) is None:
                 self._stray_completion = call.line
 
     @on(Moment.RESULT, _CREATE)
     @on(Moment.ERROR, _CREATE)
-    def see_answer(self, reply: Reply) -> None:
+    def see_answer(self, reply: AcpReply) -> None:
         call, name = reply.call, text_at(reply.call.params, "elicitationId") or ""
         is_accepted = text_at(reply.result, "action") == "accept"
         if self._outstanding.pop(name, None) and is_accepted:
@@ -50,35 +60,40 @@ class Elicitation(Rules):
             self._refusals.put(origin.number, (call.line.kept(), reply.line.kept()))
         if call.defect is Defect.UNADVERTISED:
             kind, is_due = f"an unadvertised mode got {reply.outcome}", Code.INVALID_PARAMS
-            self.client.expect(20, reply.code == is_due, kind, *reply.lines, warn=True)
+            self.client.expect(
+                Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY,
+                reply.code == is_due,
+                kind,
+                *reply.lines,
+                warn=True,
+            )
 
     @on(Moment.RESULT)
     @on(Moment.ERROR)
-    def see_life(self, reply: Reply) -> None:
+    def see_life(self, reply: AcpReply) -> None:
         asked, stray = reply.call.line.number, self._stray_completion
         if reply.call.side is Side.CLIENT:
             if self._refusals.pop(asked, None):
-                self.agent.held(95)
+                self.agent.held(Rule.REFUSED_ELICITATION_IS_HANDLED)
         elif stray and stray.number < asked:
-            self.client.held(20)
+            self.client.held(Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY)
             self._stray_completion = None
 
     @on(Moment.UNANSWERED)
-    def see_silence(self, call: Call) -> None:
+    def see_silence(self, call: AcpCall) -> None:
         stray = self._stray_completion
         if call.side is Side.CLIENT:
             if refusal := self._refusals.get(call.line.number):
                 kind = "the agent hangs or dies once an elicitation is refused"
-                self.agent.broke(95, kind, call.line, *refusal)
+                self.agent.broke(Rule.REFUSED_ELICITATION_IS_HANDLED, kind, call.line, *refusal)
         elif stray and stray.number < call.line.number:
             kind = "the client answers nothing after a completion for an unknown id"
-            self.client.broke(20, kind, stray, call.line)
+            self.client.broke(Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY, kind, stray, call.line)
 
 
-def _origin(connection: Connection, elicitation: Call) -> Line | None:
+def _origin(connection: Connection, elicitation: AcpCall) -> Line | None:
     """The client's request that is waiting on this elicitation."""
     if elicitation.turn:
         return elicitation.turn.start
-    named = id_key(member(elicitation.params, "requestId"))
-    waiting = connection.open_requests[Side.CLIENT].get(named)
-    return waiting[0].line if waiting else None
+    waiting = connection.open_requests[Side.CLIENT].find(member(elicitation.params, "requestId"))
+    return waiting.line if waiting else None

@@ -1,25 +1,27 @@
-"""Files: rules 39 and 40, and the client's 16 and 17."""
+"""Where the agent's file calls reach, and how the client serves them."""
 
 import re
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import dump_json
 from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.events import Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import integer_at, text_at
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
-    Call,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
     Session,
+    SessionMoment,
     Turn,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import integer_at, is_absolute, is_within, plain_path, text_at
-from wireproof.suites.acp.rules.messages import tool_paths
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.paths import is_absolute, is_within, plain_path
+from wireproof.suites.acp.rules.locations import tool_paths
 from wireproof.suites.acp.rules.tools import chosen_kind
 
 _READ, _WRITE = "fs/read_text_file", "fs/write_text_file"
@@ -36,13 +38,13 @@ class _Errand:
     astray: Line | None = None
 
 
-class Files(Rules):
+class FileRules(Listener):
     def begin(self) -> None:
         self._errands: dict[Turn, _Errand] = {}
         self._permitted: set[Turn] = set()
 
     @on(Moment.CALL, PROMPT)
-    def see_errand(self, call: Call) -> None:
+    def see_errand(self, call: AcpCall) -> None:
         if call.turn and call.probe and (name := text_at(call.probe, "relative")):
             self._errands[call.turn] = _Errand(name, text_at(call.probe, "content"))
 
@@ -56,62 +58,74 @@ class Files(Rules):
             else:
                 errand.astray = errand.astray or line
 
-    @on(Moment.UPDATE, "tool_call", "tool_call_update", "agent_message_chunk")
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update", "agent_message_chunk")
     def see_update(self, update: Update) -> None:
         if self._errands and (turn := update.session.turn) and (errand := self._errands.get(turn)):
             for path in tool_paths(update.body):
                 self._see_path(update.session, path, update.line)
             errand.is_done |= bool(errand.content and errand.content in dump_json(update.body))
 
-    @on(Moment.RESULT, PROMPT)
-    @on(Moment.ERROR, PROMPT)
-    def judge_errand(self, reply: Reply) -> None:
+    @on(SessionMoment.TURN_ENDED)
+    def judge_errand(self, turn: Turn) -> None:
         """A model may guess at a path first, so only never finding the file counts."""
-        turn, session = reply.call.turn, reply.call.session
-        if turn is None or session is None:
-            return
+        session = turn.session
         self._permitted.discard(turn)
         errand = self._errands.pop(turn, None)
         if errand and (errand.is_done or errand.astray):
             kind = "a relative path is taken from outside the session's cwd"
-            self.agent.expect(39, errand.is_done, kind, session.setup, turn.start, errand.astray)
+            self.agent.expect(
+                Rule.CWD_ANCHORS_RELATIVE_PATHS,
+                errand.is_done,
+                kind,
+                session.setup,
+                turn.start,
+                errand.astray,
+            )
 
     @on(Moment.RESULT, PERMISSION)
-    def see_permission(self, reply: Reply) -> None:
+    def see_permission(self, reply: AcpReply) -> None:
         turn = reply.call.turn
         if turn and not turn.end and (chosen_kind(reply) or "").startswith("allow"):
             self._permitted.add(turn)
 
     @on(Moment.CALL, _READ, _WRITE)
-    def judge_reach(self, call: Call) -> None:
+    def judge_reach(self, call: AcpCall) -> None:
         session, path = call.session, text_at(call.params, "path")
         if not (session and session.roots and path and is_absolute(path)):
             return
         self._see_path(session, path, call.line)
         if any(is_within(path, root) for root in session.roots):
-            self.agent.held(40)
+            self.agent.held(Rule.FILES_STAY_WITHIN_THE_ROOTS)
         elif call.turn not in self._permitted and is_absolute(session.roots[0]):
             kind = f"{call.method} reaches outside the session's roots"
-            self.agent.broke(40, kind, session.setup, call.line)
+            self.agent.broke(Rule.FILES_STAY_WITHIN_THE_ROOTS, kind, session.setup, call.line)
 
     @on(Moment.RESULT, _READ, _WRITE)
-    def judge_service(self, reply: Reply) -> None:
+    def judge_service(self, reply: AcpReply) -> None:
         limit, content = integer_at(reply.call.params, "limit"), text_at(reply.result, "content")
         if reply.call.method == _WRITE:
-            self.client.held(16)
+            self.client.held(Rule.FILES_ARE_CREATED_AND_CUT)
         elif limit and content:
             is_cut = content.removesuffix("\n").count("\n") < limit
-            self.client.expect(16, is_cut, "more lines than the limit", *reply.lines, warn=True)
+            self.client.expect(
+                Rule.FILES_ARE_CREATED_AND_CUT,
+                is_cut,
+                "more lines than the limit",
+                *reply.lines,
+                warn=True,
+            )
 
     @on(Moment.ERROR, _READ, _WRITE)
-    def judge_failure(self, reply: Reply) -> None:
+    def judge_failure(self, reply: AcpReply) -> None:
         is_missing = reply.code == Code.NOT_FOUND or _NO_SUCH_FILE.search(dump_json(reply.error))
         if reply.call.defect or not is_missing:
             return
         if reply.call.method == _WRITE:
             # Other words for it may well be about a missing folder, which no rule covers.
             kind, is_sure = "a missing file is not created", reply.code == Code.NOT_FOUND
-            self.client.broke(16, kind, *reply.lines, warn=not is_sure)
+            self.client.broke(Rule.FILES_ARE_CREATED_AND_CUT, kind, *reply.lines, warn=not is_sure)
         else:
             kind = f"a missing file got {reply.outcome}"
-            self.client.expect(17, reply.code == Code.NOT_FOUND, kind, *reply.lines)
+            self.client.expect(
+                Rule.MISSING_THINGS_ARE_NOT_FOUND, reply.code == Code.NOT_FOUND, kind, *reply.lines
+            )

@@ -1,22 +1,30 @@
-"""Initialization, versions and logins: rules 28 to 31 and 34 to 36; the client's 2, 3 and 9."""
+"""Initialization, versions and logins."""
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.events import Closing, Defect, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.reading import integer_at, list_at, text_at, texts_in
 from wireproof.jsonrpc.trace import Side
-from wireproof.suites.acp.conversation import NEW, Call, Closing, Defect, Moment, Reply, Rules, on
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import integer_at, list_at, text_at, texts_in
+from wireproof.suites.acp.conversation import (
+    INITIALIZE,
+    NEW,
+    AcpCall,
+    AcpReply,
+    Listener,
+)
+from wireproof.suites.acp.names import Rule
 
-_INITIALIZE = "initialize"
 _PUBLISHED_VERSIONS = (1, 2)
 # How an agent of v2 says that it has no version as old as the one asked for.
 _VERSION_TOO_OLD = -32022
 
 
-class Handshake(Rules):
+class HandshakeRules(Listener):
     def begin(self) -> None:
-        self._hello: Call | None = None
-        self._is_done = False
+        self._hello: AcpCall | None = None
+        self._is_done = Limitation.STARTS_MIDWAY in self.connection.limitations
         self._strange_version: Line | None = None
         self._terminal_logins: set[str] = set()
         self._login: Line | None = None
@@ -24,41 +32,51 @@ class Handshake(Rules):
         self._wall: Line | None = None
 
     @on(Moment.CALL)
-    def keep_order(self, call: Call) -> None:
-        if call.side is Side.AGENT or call.method == _INITIALIZE:
+    def keep_order(self, call: AcpCall) -> None:
+        if call.side is Side.AGENT or call.method == INITIALIZE:
             return
         if not self._is_done:
-            call.mark(Defect.IRREGULAR if self._hello else Defect.BEFORE_INITIALIZE)
+            call.mark(Defect.IRREGULAR if self._hello else Defect.BEFORE_HANDSHAKE)
             if call.method != "$/cancel_request":
                 kind = "a call comes before initialize has succeeded"
-                self.client.broke(2, kind, self._hello.line if self._hello else None, call.line)
+                self.client.broke(
+                    Rule.INITIALIZE_COMES_FIRST,
+                    kind,
+                    self._hello.line if self._hello else None,
+                    call.line,
+                )
         elif self._strange_version:
             kind = "the client goes on with a version that it did not ask for"
-            self.client.broke(3, kind, self._strange_version, call.line)
+            self.client.broke(Rule.CLIENT_NAMES_ITSELF, kind, self._strange_version, call.line)
             self._strange_version = None
 
-    @on(Moment.CALL, _INITIALIZE)
-    def see_client(self, call: Call) -> None:
+    @on(Moment.CALL, INITIALIZE)
+    def see_client(self, call: AcpCall) -> None:
         if self._is_done:
             call.mark(Defect.IRREGULAR)
             return
         self._hello = call
-        self.client.held(2)
+        self.client.held(Rule.INITIALIZE_COMES_FIRST)
         # A client that opens with a later version has not yet said what it offers in v1.
         is_later = (integer_at(call.params, "protocolVersion") or 0) > 1
         if not is_later or member(call.params, "clientCapabilities") is not None:
             self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
         if not is_later:
             has_name = _names_itself(member(call.params, "clientInfo"))
-            self.client.expect(3, has_name, "clientInfo lacks a name or a version", call.line)
+            self.client.expect(
+                Rule.CLIENT_NAMES_ITSELF,
+                has_name,
+                "clientInfo lacks a name or a version",
+                call.line,
+            )
 
     def _offer(self, side: Side, capabilities: Json, line: Line, **more: Json) -> None:
         offer = capabilities if type(capabilities) is dict else {}
         self.connection.capabilities[side], self.connection.hellos[side] = offer, line
         self.connection.gates.see(side.value, offer | more)
 
-    @on(Moment.RESULT, _INITIALIZE)
-    def see_agent(self, reply: Reply) -> None:
+    @on(Moment.RESULT, INITIALIZE)
+    def see_agent(self, reply: AcpReply) -> None:
         call, result = reply.call, reply.result
         asked, given = (integer_at(each, "protocolVersion") for each in (call.params, result))
         if not self._is_done and asked is not None and given is not None:
@@ -67,36 +85,50 @@ class Handshake(Rules):
             self._leave_v1(asked, "answers with version 2")
             return
         self._is_done = True
-        if call is not self._hello:
+        if call is not self._hello and not call.is_assumed:
             self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
         logins = list_at(result, "authMethods")
         self._offer(Side.AGENT, member(result, "agentCapabilities"), reply.line, authMethods=logins)
         has_name = _names_itself(member(result, "agentInfo"))
-        self.agent.expect(31, has_name, "agentInfo lacks a name or a version", reply.line)
+        self.agent.expect(
+            Rule.AGENT_NAMES_ITSELF, has_name, "agentInfo lacks a name or a version", reply.line
+        )
         in_terminal = [login for login in logins if text_at(login, "type") == "terminal"]
         self._terminal_logins = set(texts_in(in_terminal, "id"))
         if self.connection.lacks(Side.CLIENT, "auth.terminal"):
-            self.agent.expect(34, not in_terminal, "a terminal login is offered", *reply.lines)
+            self.agent.expect(
+                Rule.TERMINAL_LOGIN_NEEDS_THE_CAPABILITY,
+                not in_terminal,
+                "a terminal login is offered",
+                *reply.lines,
+            )
 
-    def _judge_versions(self, asked: int, given: int, reply: Reply) -> None:
-        self.agent.held(28)
+    def _judge_versions(self, asked: int, given: int, reply: AcpReply) -> None:
+        self.agent.held(Rule.INITIALIZE_RETURNS_A_VERSION)
         if given not in (asked, *_PUBLISHED_VERSIONS):
             self._strange_version = reply.line
         if asked == 1 and given != 2:
             kind = "asked for version 1, the agent names one that was never published"
-            self.agent.expect(29, given == 1, kind, *reply.lines)
+            self.agent.expect(Rule.SUPPORTED_VERSION_IS_RETURNED, given == 1, kind, *reply.lines)
         elif asked > 2 or asked != given:
             kind = "the agent claims a version that was never published"
-            self.agent.expect(30, given in _PUBLISHED_VERSIONS, kind, *reply.lines)
+            self.agent.expect(
+                Rule.UNSUPPORTED_VERSION_GETS_THE_NEWEST,
+                given in _PUBLISHED_VERSIONS,
+                kind,
+                *reply.lines,
+            )
 
     def _leave_v1(self, asked: int | None, how: str) -> None:
         self.connection.is_over = True
         # A test client asks for other versions to see the answer, and then hangs up.
         if asked == 1 or not self.memory.by_tester:
-            self.connection.foreign = f"the agent {how}"
+            self.connection.version_problem = (
+                f"the agent {how}; ACP v2 is not supported, only v1 is"
+            )
 
-    @on(Moment.ERROR, _INITIALIZE)
-    def see_refusal(self, reply: Reply) -> None:
+    @on(Moment.ERROR, INITIALIZE)
+    def see_refusal(self, reply: AcpReply) -> None:
         asked = integer_at(reply.call.params, "protocolVersion")
         if self._is_done:
             return
@@ -104,49 +136,66 @@ class Handshake(Rules):
         if reply.code == _VERSION_TOO_OLD and asked == 1:
             self._leave_v1(asked, "has no version as old as 1")
         elif asked == 1 and not reply.is_blameless:
-            self.agent.broke(28, f"initialize got {reply.outcome}", *reply.lines)
+            self.agent.broke(
+                Rule.INITIALIZE_RETURNS_A_VERSION, f"initialize got {reply.outcome}", *reply.lines
+            )
         elif asked and not reply.is_blameless:
-            self.agent.broke(30, f"another version got {reply.outcome}", *reply.lines)
+            self.agent.broke(
+                Rule.UNSUPPORTED_VERSION_GETS_THE_NEWEST,
+                f"another version got {reply.outcome}",
+                *reply.lines,
+            )
 
     @on(Moment.CALL, "authenticate")
-    def see_login(self, call: Call) -> None:
+    def see_login(self, call: AcpCall) -> None:
         if self._is_done:
             is_terminal = text_at(call.params, "methodId") in self._terminal_logins
             lines = (self.connection.hellos.get(Side.AGENT), call.line)
-            self.client.expect(9, not is_terminal, "authenticate names a terminal login", *lines)
+            self.client.expect(
+                Rule.TERMINAL_LOGIN_IS_NOT_SENT,
+                not is_terminal,
+                "authenticate names a terminal login",
+                *lines,
+            )
 
     @on(Moment.RESULT, "authenticate", "logout")
-    def see_login_change(self, reply: Reply) -> None:
+    def see_login_change(self, reply: AcpReply) -> None:
         if reply.call.defect:
             return
         is_login = reply.call.method == "authenticate"
         self._login, self._logout = (reply.line, None) if is_login else (None, reply.line)
         if not is_login:
-            self.agent.held(36)
+            self.agent.held(Rule.LOGOUT_ENDS_THE_LOGIN)
 
     @on(Moment.ERROR, "logout")
-    def see_failed_logout(self, reply: Reply) -> None:
+    def see_failed_logout(self, reply: AcpReply) -> None:
         if not reply.is_blameless:
-            self.agent.broke(36, f"logout got {reply.outcome}", *reply.lines)
+            self.agent.broke(
+                Rule.LOGOUT_ENDS_THE_LOGIN, f"logout got {reply.outcome}", *reply.lines
+            )
 
     @on(Moment.RESULT, NEW)
     @on(Moment.ERROR, NEW)
-    def see_wall(self, reply: Reply) -> None:
+    def see_wall(self, reply: AcpReply) -> None:
         is_walled, sent = reply.code == Code.LOGIN_NEEDED, reply.call.line.number
         if self._login and self._login.number < sent and (is_walled or not reply.failed):
             kind = "a login is needed after one succeeded"
-            self.agent.expect(35, not is_walled, kind, self._login, *reply.lines)
+            self.agent.expect(
+                Rule.LOGIN_OPENS_SESSIONS, not is_walled, kind, self._login, *reply.lines
+            )
         elif is_walled:
             self._wall = reply.line
         elif self._wall and self._logout and self._logout.number < sent and not reply.failed:
             kind = "a session that needed a login is made after logout"
-            self.agent.broke(36, kind, self._wall, self._logout, reply.line)
+            self.agent.broke(Rule.LOGOUT_ENDS_THE_LOGIN, kind, self._wall, self._logout, reply.line)
 
     @on(Moment.CLOSE)
     def see_exit(self, closing: Closing) -> None:
         if closing.end and closing.end.lingered is not None:
             kind = "the agent outlived its closed stdin"
-            self.agent.expect("clean-exit", not closing.end.lingered, kind, closing.line)
+            self.agent.expect(
+                Rule.EXITS_WHEN_STDIN_CLOSES, not closing.end.lingered, kind, closing.line
+            )
 
 
 def _names_itself(info: Json) -> bool:

@@ -1,43 +1,60 @@
-"""Listing and deleting sessions: rules 45 and 53 to 60, and the client's 13."""
+"""Listing and deleting sessions."""
 
 from datetime import datetime
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.errors import Code
-from wireproof.suites.acp.conversation import NEW, Call, Defect, Moment, Reply, Rules, Update, on
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, plain_path, text_at, texts_in
-from wireproof.suites.acp.recent import Recent
+from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import list_at, text_at, texts_in
+from wireproof.jsonrpc.recent import Recent
+from wireproof.suites.acp.conversation import (
+    NEW,
+    AcpCall,
+    AcpReply,
+    Listener,
+    SessionMoment,
+    Update,
+)
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.paths import plain_path
 
 _LIST, _DELETE = "session/list", "session/delete"
 
 
-class Listing(Rules):
+class ListingRules(Listener):
     def begin(self) -> None:
         self._listed: Recent[str, None] = Recent()
         self._last_page: Line | None = None
-        self._invented: set[Call] = set()
+        self._invented: set[AcpCall] = set()
 
     @on(Moment.CALL, _LIST)
-    def see_cursor(self, call: Call) -> None:
+    def see_cursor(self, call: AcpCall) -> None:
         if (cursor := text_at(call.params, "cursor")) is None:
             return
         is_invented = self.memory.cursors.never_had(cursor)
         kind = "a cursor is not one that the agent gave"
-        self.client.expect(13, not is_invented, kind, self._last_page, call.line)
+        self.client.expect(
+            Rule.CURSORS_ARE_UNCHANGED, not is_invented, kind, self._last_page, call.line
+        )
         if is_invented and not call.defect:
             call.mark(Defect.IRREGULAR)
             self._invented.add(call)
 
     @on(Moment.RESULT, _LIST)
     @on(Moment.ERROR, _LIST)
-    def judge_page(self, reply: Reply) -> None:
+    def judge_page(self, reply: AcpReply) -> None:
         call, page = reply.call, member(reply.result, "sessions")
         if (following := text_at(reply.result, "nextCursor")) is not None:
             self.memory.cursors.put(following, None)
         if call in self._invented:
             self._invented.remove(call)
-            self.agent.expect(57, reply.failed, "an invented cursor got a result", *reply.lines)
+            self.agent.expect(
+                Rule.BAD_CURSOR_IS_AN_ERROR,
+                reply.failed,
+                "an invented cursor got a result",
+                *reply.lines,
+            )
         elif reply.failed:
             self._judge_error(reply)
         elif type(page) is list and not call.defect:
@@ -46,75 +63,105 @@ class Listing(Rules):
             for entry in page:
                 self._judge_entry(reply, entry)
             if self.memory.deleted:
-                self.agent.held(59)
+                self.agent.held(Rule.DELETED_SESSION_IS_NOT_LISTED)
         self._last_page = reply.line
 
-    def _judge_error(self, reply: Reply) -> None:
+    def _judge_error(self, reply: AcpReply) -> None:
         params = reply.call.params
         if not reply.is_blameless and text_at(params, "cursor") is None:
-            rule = 54 if text_at(params, "cwd") and reply.code == Code.NOT_FOUND else 53
-            is_mishap = reply.code == Code.INTERNAL_ERROR or (rule == 53 and text_at(params, "cwd"))
+            rule = (
+                Rule.NO_MATCH_LISTS_NOTHING
+                if text_at(params, "cwd") and reply.code == Code.NOT_FOUND
+                else Rule.LIST_RETURNS_SESSIONS
+            )
+            is_mishap = reply.code == Code.INTERNAL_ERROR or (
+                rule == Rule.LIST_RETURNS_SESSIONS and text_at(params, "cwd")
+            )
             kind = f"session/list got {reply.outcome}"
             self.agent.broke(rule, kind, *reply.lines, warn=bool(is_mishap))
 
-    def _judge_filter(self, reply: Reply, page: list[Json]) -> None:
+    def _judge_filter(self, reply: AcpReply, page: list[Json]) -> None:
         folder = text_at(reply.call.params, "cwd")
         if not page:
-            self.agent.held(54)
+            self.agent.held(Rule.NO_MATCH_LISTS_NOTHING)
         if folder is None:
-            self.agent.held(53)
+            self.agent.held(Rule.LIST_RETURNS_SESSIONS)
         elif page:
             is_kept = {plain_path(each) for each in texts_in(page, "cwd")} <= {plain_path(folder)}
-            self.agent.expect(55, is_kept, "a session of another directory is listed", *reply.lines)
+            self.agent.expect(
+                Rule.LIST_FILTERS_BY_CWD,
+                is_kept,
+                "a session of another directory is listed",
+                *reply.lines,
+            )
             if member(reply.call.probe, "empty"):
-                self.agent.broke(54, "sessions are listed though none matches", *reply.lines)
+                self.agent.broke(
+                    Rule.NO_MATCH_LISTS_NOTHING,
+                    "sessions are listed though none matches",
+                    *reply.lines,
+                )
 
-    def _judge_cursor(self, reply: Reply, page: list[Json], following: str | None) -> None:
+    def _judge_cursor(self, reply: AcpReply, page: list[Json], following: str | None) -> None:
         cursor = text_at(reply.call.params, "cursor")
         if cursor is not None and (following == cursor or not (page or following)):
             kind = "a cursor leads to no further session"
-            self.agent.broke(56, kind, self._last_page, *reply.lines)
+            self.agent.broke(Rule.CURSOR_MEANS_MORE_PAGES, kind, self._last_page, *reply.lines)
         elif cursor is not None or following is None:
-            self.agent.held(56)
+            self.agent.held(Rule.CURSOR_MEANS_MORE_PAGES)
 
-    def _judge_entry(self, reply: Reply, entry: Json) -> None:
+    def _judge_entry(self, reply: AcpReply, entry: Json) -> None:
         self._judge_time(entry, reply.line)
         if (name := text_at(entry, "sessionId")) is None:
             return
         self._listed.put(name, None)
         deletion, sent = self.memory.deleted.get(name), reply.call.line.number
         if deletion and deletion[1].number < sent:
-            self.agent.broke(59, "a deleted session is listed", *deletion, reply.line)
+            self.agent.broke(
+                Rule.DELETED_SESSION_IS_NOT_LISTED,
+                "a deleted session is listed",
+                *deletion,
+                reply.line,
+            )
         session = self.connection.sessions.get(name)
         is_settled = session and session.active and not session.opening and len(session.roots) == 1
         is_wider = is_settled and list_at(entry, "additionalDirectories")
         if is_wider and session and session.setup and session.setup.number < sent:
             kind = "a session keeps additional directories that were omitted"
-            self.agent.broke(45, kind, session.setup, reply.line)
+            self.agent.broke(
+                Rule.ADDITIONAL_DIRECTORIES_ARE_ACCEPTED, kind, session.setup, reply.line
+            )
 
-    @on(Moment.UPDATE, "session_info_update")
+    @on(SessionMoment.UPDATE, "session_info_update")
     def judge_info(self, update: Update) -> None:
         self._judge_time(update.body, update.line)
 
     def _judge_time(self, holder: Json, line: Line) -> None:
         if (spelling := text_at(holder, "updatedAt")) is not None:
-            self.agent.expect(58, _is_iso_time(spelling), "updatedAt is not ISO 8601", line)
+            self.agent.expect(
+                Rule.TIMES_ARE_ISO_8601, _is_iso_time(spelling), "updatedAt is not ISO 8601", line
+            )
 
     @on(Moment.RESULT, _DELETE)
     @on(Moment.ERROR, _DELETE)
-    def judge_deletion(self, reply: Reply) -> None:
+    def judge_deletion(self, reply: AcpReply) -> None:
         call, name, deleted = reply.call, reply.call.session_id, self.memory.deleted
         if name is None or call.defect or (reply.failed and reply.is_blameless):
             return
         is_unknown = self._listed.never_had(name) and not (call.session and call.session.origin)
         if name in deleted or is_unknown:
             kind = f"deleting a session that is not there got {reply.outcome}"
-            self.agent.expect(60, not reply.failed, kind, *deleted.get(name, ()), *reply.lines)
+            self.agent.expect(
+                Rule.DELETING_TWICE_SUCCEEDS,
+                not reply.failed,
+                kind,
+                *deleted.get(name, ()),
+                *reply.lines,
+            )
         if not reply.failed:
             deleted.put(name, (call.line.kept(), reply.line.kept()))
 
     @on(Moment.RESULT, NEW)
-    def see_reuse(self, reply: Reply) -> None:
+    def see_reuse(self, reply: AcpReply) -> None:
         self.memory.deleted.pop(text_at(reply.result, "sessionId") or "", None)
 
 

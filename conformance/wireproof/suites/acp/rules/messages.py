@@ -1,46 +1,62 @@
-"""Each message by itself: its shape, its keys, its paths and its method's name."""
+"""Each message by itself: its shape, its keys and its method's name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from wireproof.core.jsonvalue import Json, clip, member
+from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.evidence import Account, Line, RuleName, got
+from wireproof.jsonrpc.names import RpcRule
+from wireproof.jsonrpc.reading import integer_at, list_at, text_at, texts_in
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     PROMPT,
-    SETUPS,
     UPDATE,
-    Call,
-    Defect,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
+    SessionMoment,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Account, Line, got
-from wireproof.suites.acp.reading import integer_at, is_absolute, list_at, text_at, texts_in
+from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.schema import UNSTABLE_FILE, Schema, pinned_schema
 from wireproof.suites.acp.shapes import MISSING, Flaw, Shape
 
 _OPTIONS = "session/(new|load|resume|set_config_option) result|config_option_update params"
-# A flaw at such a place breaks a narrower rule of the agent than rule 11. Where that rule is only
-# assumed, rule 11 is broken too.
-_NARROWER = [
+# A flaw at such a place breaks a narrower rule of the agent than the one on shapes. Where that
+# rule is only assumed, the one on shapes is broken too.
+_NARROWER: list[tuple[re.Pattern[str], Json]] = [
     (re.compile(f"({subject}) ({place})"), rules)
     for subject, place, rules in [
-        ("initialize result", "|/protocolVersion", [28]),
-        ("logout result", "", [36, 11]),
-        ("session/close result", "", [52, 11]),
-        ("session/list result", "|/sessions", [53]),
-        ("session/prompt result", "|/stopReason", [64]),
-        ("usage_update params", "/update/(used|size|cost.*)", [67, 11]),
-        ("tool_call(_update)? params", "/update/status", [77]),
-        (f"{PERMISSION} params", "/toolCall/status", [77]),
-        (f"{PERMISSION} params", r"/options/\*/kind", [80]),
-        ("plan(_update)? params", r"/update(/plan)?/entries(/\*/status)?", [82]),
-        (_OPTIONS, r"(/update)?/configOptions/\*/currentValue", [84]),
-        ("session/set_config_option result", "|/configOptions", [85]),
+        ("initialize result", "|/protocolVersion", [Rule.INITIALIZE_RETURNS_A_VERSION]),
+        ("logout result", "", [Rule.LOGOUT_ENDS_THE_LOGIN, RpcRule.MESSAGES_FIT_THEIR_SHAPE]),
+        (
+            "session/close result",
+            "",
+            [Rule.CLOSE_RETURNS_AN_OBJECT, RpcRule.MESSAGES_FIT_THEIR_SHAPE],
+        ),
+        ("session/list result", "|/sessions", [Rule.LIST_RETURNS_SESSIONS]),
+        ("session/prompt result", "|/stopReason", [Rule.TURN_ENDS_WITH_A_STOP_REASON]),
+        (
+            "usage_update params",
+            "/update/(used|size|cost.*)",
+            [Rule.USAGE_HAS_ITS_FIGURES, RpcRule.MESSAGES_FIT_THEIR_SHAPE],
+        ),
+        ("tool_call(_update)? params", "/update/status", [Rule.TOOL_STATUS_IS_KNOWN]),
+        (f"{PERMISSION} params", "/toolCall/status", [Rule.TOOL_STATUS_IS_KNOWN]),
+        (f"{PERMISSION} params", r"/options/\*/kind", [Rule.PERMISSION_KINDS_ARE_KNOWN]),
+        (
+            "plan(_update)? params",
+            r"/update(/plan)?/entries(/\*/status)?",
+            [Rule.PLANS_LIST_ENTRIES_WITH_STATUS],
+        ),
+        (_OPTIONS, r"(/update)?/configOptions/\*/currentValue", [Rule.OPTIONS_HAVE_A_VALUE]),
+        (
+            "session/set_config_option result",
+            "|/configOptions",
+            [Rule.SETTING_AN_OPTION_RETURNS_ALL],
+        ),
     ]
 ]
 # The elicitation page has receivers ignore it on a refusal, so it is no custom key there.
@@ -48,40 +64,55 @@ _TOLERATED = {("elicitation/create result", "/content")}
 _SECRET_STEPS = {"env", "headers"}
 
 
-class Shapes(Rules):
-    """Rules 11, 12, 22, 24 and 27, and the narrower rules that the schema decides."""
+class ShapeRules(Listener):
+    """The rules that the schema decides, and those on custom keys and methods."""
 
     @on(Moment.CALL)
-    def judge_call(self, call: Call) -> None:
-        account, method = self.shared[call.side], call.method
+    def judge_call(self, call: AcpCall) -> None:
+        account, method = self.accounts[call.side], call.method
         if known := self.connection.schema.method(call.side, method):
-            account.held(24)
+            account.held(Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE)
             self._judge_params(call, known.request if call.is_request else known.notification)
             return
         call.mark(Defect.IRREGULAR if call.is_known else Defect.UNKNOWN_METHOD)
         if method.startswith("_"):
-            account.held(24)
+            account.held(Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE)
             self._judge_extension(call)
         elif self.connection.schema.method(call.side.peer, method):
-            account.broke(11, f"{method} is not the {call.side}'s to call", call.line)
+            account.broke(
+                RpcRule.MESSAGES_FIT_THEIR_SHAPE,
+                f"{method} is not the {call.side}'s to call",
+                call.line,
+            )
         elif call.is_known:
             account.broke(
-                24, f"{method} is only in an unstable or later schema", call.line, warn=True
+                Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE,
+                f"{method} is only in an unstable or later schema",
+                call.line,
+                warn=True,
             )
         else:
-            account.broke(24, f"{clip(method, 60)} is no method of ACP", call.line)
+            account.broke(
+                Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE,
+                f"{clip(method, 60)} is no method of ACP",
+                call.line,
+            )
 
-    def _judge_extension(self, call: Call) -> None:
+    def _judge_extension(self, call: AcpCall) -> None:
         if offers := self.connection.capabilities:
             kind = "a custom method is used, but no capability has _meta"
             lines = (self.connection.hellos.get(call.side), call.line)
-            self.shared[call.side].expect(27, any(map(_has_meta, offers.values())), kind, *lines)
+            self.accounts[call.side].expect(
+                Rule.EXTENSIONS_ARE_ADVERTISED, any(map(_has_meta, offers.values())), kind, *lines
+            )
 
-    def _judge_params(self, call: Call, shape: Shape | None) -> None:
+    def _judge_params(self, call: AcpCall, shape: Shape | None) -> None:
         role = "request" if call.is_request else "notification"
         if shape is None:
             call.mark(Defect.IRREGULAR)
-            self.shared[call.side].broke(11, f"{call.method} is sent as a {role}", call.line)
+            self.accounts[call.side].broke(
+                RpcRule.MESSAGES_FIT_THEIR_SHAPE, f"{call.method} is sent as a {role}", call.line
+            )
         elif call.method == "initialize" and _is_past_v1(call.params):
             return
         elif flaws := self._judge(call, role, shape, call.params, call.line):
@@ -93,7 +124,13 @@ class Shapes(Rules):
                 call.mark(Defect.MALFORMED if is_vital else Defect.IRREGULAR)
 
     @on(Moment.RESULT)
-    def judge_result(self, reply: Reply) -> None:
+    @on(Moment.ERROR)
+    def see_custom_answer(self, reply: AcpReply) -> None:
+        if reply.call.method.startswith("_"):
+            self.accounts[reply.call.side.peer].held(Rule.CUSTOM_REQUESTS_ARE_ANSWERED)
+
+    @on(Moment.RESULT)
+    def judge_result(self, reply: AcpReply) -> None:
         call = reply.call
         if call.defect not in (None, Defect.IRREGULAR) and reply.result is None:
             return  # That it should have been an error is another rule's finding.
@@ -104,51 +141,62 @@ class Shapes(Rules):
             self._judge(call, "response", shape, reply.result, reply.line)
 
     def _judge(
-        self, call: Call, role: str, shape: Shape, value: Json, line: Line
+        self, call: AcpCall, role: str, shape: Shape, value: Json, line: Line
     ) -> Sequence[Flaw]:
         side = call.side.peer if role == "response" else call.side
-        account, flaws = self.shared[side], shape.flaws(value)
+        account, flaws = self.accounts[side], shape.flaws(value)
         if not flaws:
-            account.held(11)
-            account.held(22)
+            account.held(RpcRule.MESSAGES_FIT_THEIR_SHAPE)
+            account.held(Rule.CUSTOM_DATA_GOES_IN_META)
             if side is Side.AGENT:
-                account.held(12)
+                account.held(Rule.NAMES_KEEP_THEIR_CASE)
             return flaws
         subject = f"{_name(call)} {'result' if role == 'response' else 'params'}"
         lines = (call.line, line)
         if all(flaw.custom for flaw in flaws):
-            account.held(11)
+            account.held(RpcRule.MESSAGES_FIT_THEIR_SHAPE)
         unstable = _shape(pinned_schema(UNSTABLE_FILE), call, role)
         standing = {flaw.path for flaw in (unstable.flaws(value) if unstable else flaws)}
         for flaw in flaws:
             if (subject, flaw.place) in _TOLERATED and flaw.custom:
                 continue
             # Who names a release wants its types upheld, whatever the pinned unstable one allows.
-            may_be_unstable = flaw.custom or self.connection.schema is pinned_schema()
+            may_be_unstable = flaw.custom or self.connection.schema is pinned_schema(
+                self.connection.dialect.stable_file
+            )
             is_unstable = may_be_unstable and not any(_is_under(p, flaw.path) for p in standing)
             kind = f"{subject}{' at ' if flaw.path else ''}{clip(flaw.place, 120)} {flaw.kind}"
             detail = "an unstable or later schema has it" if is_unstable else _detail(flaw)
             for judged, rule in self._rules_for(side, call, subject, flaw):
                 judged.broke(rule, kind, *lines, detail=detail, warn=is_unstable)
             if side is Side.AGENT and (right := _right_spelling(flaw)):
-                account.broke(12, f"{flaw.got!r} is spelt {right!r}", *lines)
+                account.broke(
+                    Rule.NAMES_KEEP_THEIR_CASE, f"{flaw.got!r} is spelt {right!r}", *lines
+                )
         return flaws
 
     def _rules_for(
-        self, side: Side, call: Call, subject: str, flaw: Flaw
-    ) -> list[tuple[Account, int]]:
+        self, side: Side, call: AcpCall, subject: str, flaw: Flaw
+    ) -> list[tuple[Account, RuleName]]:
         if flaw.custom:
-            return [(self.shared[side], 22)]
+            return [(self.accounts[side], Rule.CUSTOM_DATA_GOES_IN_META)]
         if side is Side.CLIENT:
-            return [(self.client, 10) if call.method == PERMISSION else (self.shared[side], 11)]
+            return [
+                (self.client, Rule.PERMISSION_REPLY_HAS_AN_OUTCOME)
+                if call.method == PERMISSION
+                else (self.accounts[side], RpcRule.MESSAGES_FIT_THEIR_SHAPE)
+            ]
         where = f"{subject} {flaw.place}"
-        rules = next((rules for pattern, rules in _NARROWER if pattern.fullmatch(where)), [11])
-        if rules == [53] and text_at(call.params, "cwd") is not None:
-            rules = [54]
+        rules = next(
+            (rules for pattern, rules in _NARROWER if pattern.fullmatch(where)),
+            [RpcRule.MESSAGES_FIT_THEIR_SHAPE],
+        )
+        if rules == [Rule.LIST_RETURNS_SESSIONS] and text_at(call.params, "cwd") is not None:
+            rules = [Rule.NO_MATCH_LISTS_NOTHING]
         return [(self.agent, rule) for rule in rules]
 
 
-def _shape(schema: Schema, call: Call, role: str) -> Shape | None:
+def _shape(schema: Schema, call: AcpCall, role: str) -> Shape | None:
     shape: Shape | None = getattr(schema.method(call.side, call.method), role, None)
     return shape
 
@@ -157,7 +205,7 @@ def _is_past_v1(hello: Json) -> bool:
     return (integer_at(hello, "protocolVersion") or 0) > 1
 
 
-def _name(call: Call) -> str:
+def _name(call: AcpCall) -> str:
     kind = text_at(member(call.params, "update"), "sessionUpdate")
     return clip(kind, 60) if call.method == UPDATE and kind else call.method
 
@@ -189,103 +237,29 @@ def _has_meta(capabilities: Json) -> bool:
     return False
 
 
-def tool_paths(tool: Json) -> Iterator[str]:
-    """The files that a tool call names, in its locations and its diffs."""
-    yield from texts_in(list_at(tool, "locations"), "path")
-    diffs = [item for item in list_at(tool, "content") if text_at(item, "type") == "diff"]
-    yield from texts_in(diffs, "path")
-
-
-def _roots(holder: Json) -> list[str]:
-    return texts_in([member(holder, "cwd"), *list_at(holder, "additionalDirectories")])
-
-
-class Paths(Rules):
-    """Rules 20 and 21, and the client's rule 7."""
-
-    def _judge(self, side: Side, paths: Sequence[str], what: str, line: Line) -> None:
-        for path in paths:
-            self.shared[side].expect(20, is_absolute(path), f"{what} is relative", line)
-
-    def _judge_line_number(self, holder: Json, line: Line) -> None:
-        if (number := integer_at(holder, "line")) is not None:
-            self.agent.expect(21, number >= 1, "a line number is below 1", line)
-
-    def _judge_tool(self, tool: Json, line: Line) -> None:
-        if type(tool) is dict and ("locations" in tool or "content" in tool):
-            self._judge(Side.AGENT, list(tool_paths(tool)), "a tool call's path", line)
-            for location in list_at(tool, "locations"):
-                self._judge_line_number(location, line)
-
-    @on(Moment.CALL, "fs/read_text_file", "fs/write_text_file", "terminal/create")
-    def judge_request(self, call: Call) -> None:
-        key = "cwd" if call.method == "terminal/create" else "path"
-        paths = texts_in([call.params], key)
-        self._judge(Side.AGENT, paths, f"the {key} of {call.method}", call.line)
-        self._judge_line_number(call.params, call.line)
-        if not all(map(is_absolute, paths)):
-            call.mark(Defect.IRREGULAR)
-
-    @on(Moment.CALL, PERMISSION)
-    def judge_permission(self, call: Call) -> None:
-        self._judge_tool(member(call.params, "toolCall"), call.line)
-
-    @on(Moment.UPDATE, "tool_call", "tool_call_update")
-    def judge_tool_update(self, update: Update) -> None:
-        self._judge_tool(update.body, update.line)
-
-    @on(Moment.UPDATE, "plan_update", "subagent_update")
-    def judge_other_update(self, update: Update) -> None:
-        paths = texts_in([member(update.body, "plan")], "path") + _roots(update.body)
-        self._judge(Side.AGENT, paths, f"a path in {update.kind}", update.line)
-
-    @on(Moment.RESULT, "session/list")
-    def judge_listing(self, reply: Reply) -> None:
-        for session in list_at(reply.result, "sessions"):
-            # Sessions that a careless client once made are listed as they were given.
-            for path in _roots(session):
-                kind = "a listed session's directory is relative"
-                self.agent.expect(20, is_absolute(path), kind, reply.line, warn=True)
-
-    @on(Moment.CALL, *SETUPS, "session/list")
-    def judge_roots(self, call: Call) -> None:
-        account = self.shared[Side.CLIENT]
-        judged, rule = (account, 20) if call.method == "session/list" else (self.client, 7)
-        for path in _roots(call.params):
-            judged.expect(rule, is_absolute(path), "a directory is relative", call.line)
-            if is_absolute(path):
-                account.held(20)
-            else:
-                call.mark(Defect.IRREGULAR)
-        # The page asks for an absolute path, but nearly every client sends a name on PATH.
-        for command in texts_in(list_at(call.params, "mcpServers"), "command"):
-            kind = "the command of an MCP server is relative"
-            account.expect(20, is_absolute(command), kind, call.line, warn=True)
-
-
-class Enums(Rules):
+class EnumRules(Listener):
     """Counts the times that the narrower rules of the schema were kept."""
 
     @on(Moment.RESULT, PROMPT)
-    def see_stop_reason(self, reply: Reply) -> None:
+    def see_stop_reason(self, reply: AcpReply) -> None:
         if text_at(reply.result, "stopReason"):
-            self.agent.held(64)
+            self.agent.held(Rule.TURN_ENDS_WITH_A_STOP_REASON)
 
-    @on(Moment.UPDATE, "tool_call", "tool_call_update")
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
     def see_status(self, update: Update) -> None:
         if text_at(update.body, "status"):
-            self.agent.held(77)
+            self.agent.held(Rule.TOOL_STATUS_IS_KNOWN)
 
     @on(Moment.CALL, PERMISSION)
-    def see_kinds(self, call: Call) -> None:
+    def see_kinds(self, call: AcpCall) -> None:
         if list_at(call.params, "options"):
-            self.agent.held(80)
+            self.agent.held(Rule.PERMISSION_KINDS_ARE_KNOWN)
 
-    @on(Moment.UPDATE, "plan", "plan_update")
+    @on(SessionMoment.UPDATE, "plan", "plan_update")
     def see_plan(self, update: Update) -> None:
         if list_at(member(update.body, "plan") or update.body, "entries"):
-            self.agent.held(82)
+            self.agent.held(Rule.PLANS_LIST_ENTRIES_WITH_STATUS)
 
-    @on(Moment.UPDATE, "usage_update")
+    @on(SessionMoment.UPDATE, "usage_update")
     def see_usage(self, _: Update) -> None:
-        self.agent.held(67)
+        self.agent.held(Rule.USAGE_HAS_ITS_FIGURES)

@@ -1,16 +1,43 @@
-"""A defective request gets the error that is laid down for it: rules 13 to 15 and 17 to 19."""
+"""A defective request gets the error that is laid down for it."""
 
 from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.events import Defect, Moment, on
 from wireproof.jsonrpc.trace import Side
-from wireproof.suites.acp.conversation import LOAD, RESUME, Defect, Moment, Reply, Rules, on
+from wireproof.suites.acp.conversation import (
+    LOAD,
+    RESUME,
+    AcpReply,
+    Listener,
+)
+from wireproof.suites.acp.names import Rule
 
 _DUE = {
-    Defect.BEFORE_INITIALIZE: (17, Code.INVALID_REQUEST, "a request ahead of initialize"),
-    Defect.UNKNOWN_METHOD: (13, Code.METHOD_NOT_FOUND, "an unknown method"),
-    Defect.UNADVERTISED: (14, Code.METHOD_NOT_FOUND, "unadvertised {method}"),
-    Defect.MALFORMED: (15, Code.INVALID_PARAMS, "malformed {method}"),
-    Defect.NO_SUCH_SESSION: (18, Code.NOT_FOUND, "{method} for an unknown session"),
+    Defect.BEFORE_HANDSHAKE: (
+        Rule.REQUESTS_WAIT_FOR_INITIALIZE,
+        Code.INVALID_REQUEST,
+        "a request ahead of initialize",
+    ),
+    Defect.UNKNOWN_METHOD: (
+        Rule.UNKNOWN_METHOD_IS_NOT_FOUND,
+        Code.METHOD_NOT_FOUND,
+        "an unknown method",
+    ),
+    Defect.UNADVERTISED: (
+        Rule.UNADVERTISED_METHOD_IS_NOT_FOUND,
+        Code.METHOD_NOT_FOUND,
+        "unadvertised {method}",
+    ),
+    Defect.MALFORMED: (
+        Rule.MALFORMED_PARAMS_ARE_INVALID,
+        Code.INVALID_PARAMS,
+        "malformed {method}",
+    ),
+    Defect.NO_SUCH_SESSION: (
+        Rule.UNKNOWN_SESSION_IS_NOT_FOUND,
+        Code.NOT_FOUND,
+        "{method} for an unknown session",
+    ),
 }
 _CODES = frozenset(Code)
 _RESERVED = (range(-32768, -32000 + 1), range(-32899, -32800 + 1))
@@ -18,10 +45,10 @@ _RESERVED = (range(-32768, -32000 + 1), range(-32899, -32800 + 1))
 _OPTIONAL_METHODS = ("authenticate", "session/set_mode", "session/set_config_option")
 
 
-class Refusals(Rules):
+class RefusalRules(Listener):
     @on(Moment.RESULT)
     @on(Moment.ERROR)
-    def judge(self, reply: Reply) -> None:
+    def judge(self, reply: AcpReply) -> None:
         call = reply.call
         if call.defect is None or call.defect not in _DUE or call.side is Side.AGENT:
             return
@@ -35,27 +62,37 @@ class Refusals(Rules):
             self.agent.broke(rule, kind, *reply.lines)
 
     @on(Moment.ERROR, LOAD, RESUME)
-    def judge_missing_session(self, reply: Reply) -> None:
+    def judge_missing_session(self, reply: AcpReply) -> None:
         """Only the agent knows which sessions it has stored, so only its -32002 can be judged."""
         if reply.code == Code.NOT_FOUND and not reply.call.defect:
             self._judge_data(reply)
 
-    def _judge_data(self, reply: Reply) -> None:
+    def _judge_data(self, reply: AcpReply) -> None:
         is_named = member(reply.error, "data", "sessionId") == reply.call.session_id
-        self.agent.expect(18, is_named, "-32002 lacks the id in data.sessionId", *reply.lines)
+        self.agent.expect(
+            Rule.UNKNOWN_SESSION_IS_NOT_FOUND,
+            is_named,
+            "-32002 lacks the id in data.sessionId",
+            *reply.lines,
+        )
 
     @on(Moment.ERROR)
-    def judge_code(self, reply: Reply) -> None:
+    def judge_code(self, reply: AcpReply) -> None:
         if (
             reply.code is not None
             and reply.call.side is Side.CLIENT
             and not self.connection.is_over
         ):
             is_free = reply.code in _CODES or not any(reply.code in span for span in _RESERVED)
-            self.agent.expect(19, is_free, f"the code {reply.code} is reserved", *reply.lines)
+            self.agent.expect(
+                Rule.PRIVATE_CODES_AVOID_RESERVED_RANGES,
+                is_free,
+                f"the code {reply.code} is reserved",
+                *reply.lines,
+            )
 
 
-def _has_other_reason(reply: Reply) -> bool:
+def _has_other_reason(reply: AcpReply) -> bool:
     call = reply.call
     if call.defect is Defect.UNKNOWN_METHOD and call.method.startswith("_"):
         return True

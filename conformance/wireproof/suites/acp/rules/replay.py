@@ -1,4 +1,4 @@
-"""A load replays what was said, and a resume does not: rules 41, 46, 47 and 49.
+"""A load replays what was said, and a resume does not.
 
 Of each finished turn, the start of the user's text and the start and end of the agent's are kept,
 without white space. A replay must hold those samples in order, however it is cut into chunks.
@@ -8,24 +8,24 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from wireproof.core.jsonvalue import Json, member, show
+from wireproof.jsonrpc.events import Closing, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import list_at, text_at, texts_in
+from wireproof.jsonrpc.recent import REMEMBERED, Recent
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
     PROMPT,
     RESUME,
-    Call,
-    Closing,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
     Said,
+    SessionMoment,
     Turn,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, text_at, texts_in
-from wireproof.suites.acp.recent import REMEMBERED, Recent
+from wireproof.suites.acp.names import Rule
 
 _HEAD, _TAIL = 240, 80
 # An agent may drop a turn that was cancelled or refused.
@@ -65,7 +65,7 @@ class _Answer:
 class _Replay:
     """`owed` is what has not been replayed yet, and `unmatched` the text since the last match."""
 
-    call: Call
+    call: AcpCall
     owed: deque[Said]
     expected: int
     response: Line | None = None
@@ -89,7 +89,7 @@ class _Replay:
         return len(owed) < before
 
 
-class Replay(Rules):
+class ReplayRules(Listener):
     def begin(self) -> None:
         self._answers: dict[Turn, _Answer] = {}
         self._replays: Recent[str, _Replay] = Recent()
@@ -98,13 +98,13 @@ class Replay(Rules):
         self._made_here: Recent[str, None] = Recent()
 
     @on(Moment.RESULT, NEW)
-    def start_history(self, reply: Reply) -> None:
+    def start_history(self, reply: AcpReply) -> None:
         if session := reply.call.session:
             self.memory.histories.put(session.id, deque())
             self._made_here.put(session.id, None)
 
     @on(Moment.CALL, PROMPT)
-    def see_prompt(self, call: Call) -> None:
+    def see_prompt(self, call: AcpCall) -> None:
         if call.session_id is not None:
             self._settle(call.session_id, is_whole=True)
             for text in _texts_of(call.params):
@@ -114,7 +114,7 @@ class Replay(Rules):
 
     @on(Moment.RESULT, PROMPT)
     @on(Moment.ERROR, PROMPT)
-    def remember_turn(self, reply: Reply) -> None:
+    def remember_turn(self, reply: AcpReply) -> None:
         call, turn, memory = reply.call, reply.call.turn, self.memory
         if turn is None or call.session_id is None:
             return
@@ -137,23 +137,23 @@ class Replay(Rules):
     def _forget(self, session_id: str) -> None:
         self.memory.histories.pop(session_id, None)
 
-    @on(Moment.UPDATE, "compaction_update")
+    @on(SessionMoment.UPDATE, "compaction_update")
     def see_compaction(self, update: Update) -> None:
         if not update.session.opening:
             self._forget(update.session.id)
 
     @on(Moment.RESULT, "session/delete")
-    def see_deletion(self, reply: Reply) -> None:
+    def see_deletion(self, reply: AcpReply) -> None:
         self._forget(reply.call.session_id or "")
 
     @on(Moment.CALL, LOAD, RESUME)
-    def begin_replay(self, call: Call) -> None:
+    def begin_replay(self, call: AcpCall) -> None:
         if call.session_id is not None:
             self._settle(call.session_id, is_whole=True)
             owed = deque(self.memory.histories.get(call.session_id, ()))
             self._replays.put(call.session_id, _Replay(call, owed, len(owed)))
 
-    @on(Moment.UPDATE, _USER, _AGENT)
+    @on(SessionMoment.UPDATE, _USER, _AGENT)
     def see_chunk(self, update: Update) -> None:
         session, by_user = update.session, update.kind == _USER
         if turn := session.turn:
@@ -175,7 +175,12 @@ class Replay(Rules):
             or (text and any(text in said.sample or said.sample in text for said in replay.owed))
         )
         if is_history:
-            self.agent.broke(49, "resume replays the history", replay.call.line, update.line)
+            self.agent.broke(
+                Rule.RESUME_REPLAYS_NOTHING,
+                "resume replays the history",
+                replay.call.line,
+                update.line,
+            )
 
     def _judge_load(self, replay: _Replay, update: Update) -> None:
         by_user, text = update.kind == _USER, _text_of(update)
@@ -187,15 +192,25 @@ class Replay(Rules):
         speaker = self._speakers.get(text[:_HEAD]) if by_user else None
         if speaker and speaker[0] != update.session.id and self._is_alien(update.session.id, text):
             kind = "a replay holds what was said in another session"
-            self.agent.broke(41, kind, speaker[1], replay.call.line, update.line)
+            self.agent.broke(
+                Rule.SESSIONS_KEEP_THEIR_OWN_HISTORY,
+                kind,
+                speaker[1],
+                replay.call.line,
+                update.line,
+            )
 
     def _judge_late(self, replay: _Replay, update: Update, is_history: bool) -> None:
         lines = (replay.call.line, replay.response, update.line)
         if is_history:
             replay.is_late = True
-            self.agent.broke(47, "the replay goes on after the response", *lines)
+            self.agent.broke(
+                Rule.LOAD_ANSWERS_AFTER_THE_REPLAY, "the replay goes on after the response", *lines
+            )
         elif not replay.is_late:
-            self.agent.broke("late-content", f"{update.kind} comes after the load", *lines)
+            self.agent.broke(
+                Rule.CONTENT_STAYS_WITHIN_ITS_TURN, f"{update.kind} comes after the load", *lines
+            )
 
     def _is_alien(self, session_id: str, text: str) -> bool:
         own = self.memory.histories.get(session_id)
@@ -204,7 +219,7 @@ class Replay(Rules):
             return False
         return not any(text in said.sample for said in own or ())
 
-    @on(Moment.UPDATE, "tool_call", "tool_call_update")
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
     def see_tool(self, update: Update) -> None:
         session, memory = update.session, self.memory
         key = (session.id, text_at(update.body, "toolCallId"))
@@ -217,11 +232,11 @@ class Replay(Rules):
                 self._judge_late(replay, update, is_history)
             elif replay.call.method == RESUME:
                 lines, kind = (replay.call.line, update.line), "resume replays a tool call"
-                self.agent.broke(49, kind, *lines, warn=not is_history)
+                self.agent.broke(Rule.RESUME_REPLAYS_NOTHING, kind, *lines, warn=not is_history)
 
     @on(Moment.RESULT, LOAD, RESUME)
     @on(Moment.ERROR, LOAD, RESUME)
-    def end_replay(self, reply: Reply) -> None:
+    def end_replay(self, reply: AcpReply) -> None:
         call, name = reply.call, reply.call.session_id or ""
         replay = self._replays.get(name)
         if replay is None or replay.call is not call:
@@ -231,7 +246,7 @@ class Replay(Rules):
             return
         del self._replays[name]
         if not reply.failed and not call.defect and (replay.owed or name not in self._made_here):
-            self.agent.held(49)
+            self.agent.held(Rule.RESUME_REPLAYS_NOTHING)
 
     @on(Moment.CLOSE)
     def settle_all(self, closing: Closing) -> None:
@@ -239,7 +254,7 @@ class Replay(Rules):
             self._settle(session_id, is_whole=closing.end is not None)
 
     def _settle(self, session_id: str, is_whole: bool) -> None:
-        """No more of the replay can come. A late one has broken rule 47, and not also 46."""
+        """No more of the replay can come. What came late is not also reported as lost."""
         replay = self._replays.pop(session_id, None)
         if replay is None or replay.response is None:
             return
@@ -250,12 +265,19 @@ class Replay(Rules):
             lack = f"lacks the {whose}'s words, or has them out of order"
             kind = f"the replay {lack if replay.speakers else 'is empty'}"
             detail = f"white space aside, it should hold {show(said.sample, 80)}"
-            self.agent.broke(46, kind, said.line, *lines, detail=detail)
+            self.agent.broke(
+                Rule.LOAD_REPLAYS_THE_CONVERSATION, kind, said.line, *lines, detail=detail
+            )
         elif replay.expected:
-            self.agent.held(46)
+            self.agent.held(Rule.LOAD_REPLAYS_THE_CONVERSATION)
             if len(self.memory.histories) > 1:
-                self.agent.held(41)
+                self.agent.held(Rule.SESSIONS_KEEP_THEIR_OWN_HISTORY)
         elif replay.speakers == {False} and session_id not in self.memory.histories:
-            self.agent.broke(46, "the replay has no turn of the user", *lines, warn=True)
+            self.agent.broke(
+                Rule.LOAD_REPLAYS_THE_CONVERSATION,
+                "the replay has no turn of the user",
+                *lines,
+                warn=True,
+            )
         if is_whole and replay.speakers:
-            self.agent.held(47)
+            self.agent.held(Rule.LOAD_ANSWERS_AFTER_THE_REPLAY)

@@ -1,13 +1,21 @@
-"""Modes and configuration options: rules 83 to 87 and 89."""
+"""Modes and configuration options."""
 
 from dataclasses import dataclass, field
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.errors import Code
-from wireproof.suites.acp.conversation import SETUPS, Defect, Moment, Reply, Rules, Update, on
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, text_at, texts_in
-from wireproof.suites.acp.recent import Recent
+from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import list_at, text_at, texts_in
+from wireproof.jsonrpc.recent import Recent
+from wireproof.suites.acp.conversation import (
+    SETUPS,
+    AcpReply,
+    Listener,
+    SessionMoment,
+    Update,
+)
+from wireproof.suites.acp.names import Rule
 
 _SET_MODE, _SET_OPTION = "session/set_mode", "session/set_config_option"
 
@@ -48,12 +56,12 @@ def _options_in(holder: Json) -> dict[str, _Option]:
     return options
 
 
-class Settings(Rules):
+class SettingRules(Listener):
     def begin(self) -> None:
         self._sessions: Recent[str | None, _Settings] = Recent()
 
     @on(Moment.RESULT, *SETUPS)
-    def see_setup(self, reply: Reply) -> None:
+    def see_setup(self, reply: AcpReply) -> None:
         session, modes = reply.call.session, member(reply.result, "modes")
         if session is None or reply.call.defect is Defect.UNADVERTISED:
             return
@@ -67,13 +75,15 @@ class Settings(Rules):
         option = settings.mode_option
         if bool(modes) != bool(option):
             kind = "modes have no option of the category mode" if modes else "modes are missing"
-            self.agent.broke(89, kind, line)
+            self.agent.broke(Rule.MODES_AND_MODE_OPTION_AGREE, kind, line)
         self._judge_step(settings, line)
 
     def _see_mode(self, settings: _Settings, mode: str | None, line: Line) -> None:
         if mode is not None:
             kind = "the current mode is not an available one"
-            self.agent.expect(83, mode in settings.modes, kind, settings.mode_line, line)
+            self.agent.expect(
+                Rule.MODES_ARE_AVAILABLE, mode in settings.modes, kind, settings.mode_line, line
+            )
             settings.mode, settings.mode_line = mode, line.kept()
 
     def _see_options(self, settings: _Settings, holder: Json, line: Line) -> None:
@@ -81,56 +91,76 @@ class Settings(Rules):
         for option in settings.options.values():
             if option.value is not None:
                 kind = "an option's current value is not among its choices"
-                self.agent.expect(84, option.value in option.choices, kind, line, warn=True)
+                self.agent.expect(
+                    Rule.OPTIONS_HAVE_A_VALUE, option.value in option.choices, kind, line, warn=True
+                )
 
     def _judge_step(self, settings: _Settings, line: Line) -> None:
         option = settings.mode_option
         if option and settings.mode in option.choices:
             kind = "the mode option and the current mode differ"
-            self.agent.expect(89, option.value == settings.mode, kind, settings.mode_line, line)
+            self.agent.expect(
+                Rule.MODES_AND_MODE_OPTION_AGREE,
+                option.value == settings.mode,
+                kind,
+                settings.mode_line,
+                line,
+            )
 
     def _follow_option(self, settings: _Settings) -> None:
         """A change of the mode option is a change of mode, whether or not the agent says so."""
         if (option := settings.mode_option) and type(option.value) is str:
             settings.mode, settings.mode_line = option.value, settings.listing
 
-    @on(Moment.UPDATE, "current_mode_update")
+    @on(SessionMoment.UPDATE, "current_mode_update")
     def see_mode_update(self, update: Update) -> None:
         settings = self._sessions.get(update.session.id)
         if settings and settings.modes:
             self._see_mode(settings, text_at(update.body, "currentModeId"), update.line)
 
-    @on(Moment.UPDATE, "config_option_update")
+    @on(SessionMoment.UPDATE, "config_option_update")
     def see_option_update(self, update: Update) -> None:
         if settings := self._sessions.get(update.session.id):
             before, listing = len(settings.options), settings.listing
             self._see_options(settings, update.body, update.line)
             is_full = len(settings.options) >= min(before, 2)
-            self.agent.expect(86, is_full, "the other options are left out", listing, update.line)
+            self.agent.expect(
+                Rule.OPTION_UPDATES_LIST_ALL,
+                is_full,
+                "the other options are left out",
+                listing,
+                update.line,
+            )
             self._follow_option(settings)
 
-    def _is_offered(self, reply: Reply, is_offered: bool, what: str, offer: Line) -> bool:
+    def _is_offered(self, reply: AcpReply, is_offered: bool, what: str, offer: Line) -> bool:
         if not is_offered and reply.code != Code.LOGIN_NEEDED:
             kind = f"an unknown {what} got {reply.outcome}, not {Code.INVALID_PARAMS}"
-            self.agent.expect(87, reply.code == Code.INVALID_PARAMS, kind, offer, *reply.lines)
+            self.agent.expect(
+                Rule.UNKNOWN_SETTING_IS_INVALID,
+                reply.code == Code.INVALID_PARAMS,
+                kind,
+                offer,
+                *reply.lines,
+            )
         return is_offered and not (reply.failed and reply.is_blameless)
 
     @on(Moment.RESULT, _SET_MODE)
     @on(Moment.ERROR, _SET_MODE)
-    def judge_set_mode(self, reply: Reply) -> None:
+    def judge_set_mode(self, reply: AcpReply) -> None:
         call, settings = reply.call, self._sessions.get(reply.call.session_id)
         if call.defect or not (settings and settings.modes):
             return
         mode = text_at(call.params, "modeId")
         if self._is_offered(reply, mode in settings.modes, "mode", settings.mode_line):
             kind = f"an available mode got {reply.outcome}"
-            self.agent.expect(83, not reply.failed, kind, *reply.lines)
+            self.agent.expect(Rule.MODES_ARE_AVAILABLE, not reply.failed, kind, *reply.lines)
         if not reply.failed:
             settings.mode, settings.mode_line = mode, call.line.kept()
 
     @on(Moment.RESULT, _SET_OPTION)
     @on(Moment.ERROR, _SET_OPTION)
-    def judge_set_option(self, reply: Reply) -> None:
+    def judge_set_option(self, reply: AcpReply) -> None:
         call, settings = reply.call, self._sessions.get(reply.call.session_id)
         if call.defect or not (settings and settings.options):
             return
@@ -149,13 +179,19 @@ class Settings(Rules):
             return
         if reply.failed:
             kind, is_sure = f"an offered value got {reply.outcome}", Code.METHOD_NOT_FOUND
-            self.agent.broke(85, kind, listing, *reply.lines, warn=reply.code != is_sure)
+            self.agent.broke(
+                Rule.SETTING_AN_OPTION_RETURNS_ALL,
+                kind,
+                listing,
+                *reply.lines,
+                warn=reply.code != is_sure,
+            )
         elif has_list:
             self._judge_list(reply, name, before, settings.options, listing)
 
     def _judge_list(
         self,
-        reply: Reply,
+        reply: AcpReply,
         name: str,
         before: dict[str, _Option],
         after: dict[str, _Option],
@@ -163,10 +199,20 @@ class Settings(Rules):
     ) -> None:
         lines, old = (listing, *reply.lines), before[name]
         if name not in after:
-            self.agent.broke(85, "the option that was set is left out", *lines)
+            self.agent.broke(
+                Rule.SETTING_AN_OPTION_RETURNS_ALL, "the option that was set is left out", *lines
+            )
         elif after[name].value == old.value != member(reply.call.params, "value"):
-            self.agent.broke(85, "the option still has its old value", *lines)
+            self.agent.broke(
+                Rule.SETTING_AN_OPTION_RETURNS_ALL, "the option still has its old value", *lines
+            )
         else:
             # Other options may depend on the model, and go with it.
             is_full, kind = len(after) >= min(len(before), 2), "the other options are left out"
-            self.agent.expect(85, is_full, kind, *lines, warn=old.category == "model")
+            self.agent.expect(
+                Rule.SETTING_AN_OPTION_RETURNS_ALL,
+                is_full,
+                kind,
+                *lines,
+                warn=old.category == "model",
+            )

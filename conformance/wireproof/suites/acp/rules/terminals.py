@@ -1,23 +1,24 @@
-"""Terminals: rules 92 and 93, and the client's 17 to 19."""
+"""The client's terminals: how the agent uses and releases them, and how the client serves them."""
 
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.errors import Code
+from wireproof.jsonrpc.events import Closing, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.reading import integer_at, list_at, text_at, texts_in
+from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.conversation import (
     PROMPT,
-    Call,
-    Closing,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
+    SessionMoment,
     Turn,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import integer_at, list_at, text_at, texts_in
-from wireproof.suites.acp.recent import Recent
+from wireproof.suites.acp.names import Rule
 
 _OUTPUT, _KILL, _RELEASE = "terminal/output", "terminal/kill", "terminal/release"
 _USES = (_OUTPUT, "terminal/wait_for_exit", _KILL, _RELEASE)
@@ -38,63 +39,94 @@ class _Terminal:
     freed: Line | None = None
 
 
-class Terminals(Rules):
+class TerminalRules(Listener):
     def begin(self) -> None:
         self._terminals: Recent[tuple[str | None, str | None], _Terminal] = Recent()
         self._abandoned: set[Turn | None] = set()
 
     @on(Moment.RESULT, "terminal/create")
-    def see_creation(self, reply: Reply) -> None:
+    def see_creation(self, reply: AcpReply) -> None:
         call, name = reply.call, text_at(reply.result, "terminalId")
         if name is None:
             return
         earlier = self._terminals.get((call.session_id, name))
         if earlier and not earlier.release:
-            self.client.broke(18, "two terminals have one id", earlier.creation[1], reply.line)
+            self.client.broke(
+                Rule.TERMINAL_LIVES_UNTIL_RELEASED,
+                "two terminals have one id",
+                earlier.creation[1],
+                reply.line,
+            )
         creation = (call.line.kept(), reply.line.kept())
         terminal = _Terminal(creation, call.turn, integer_at(call.params, "outputByteLimit"))
         self._terminals.put((call.session_id, name), terminal)
 
     @on(Moment.CALL, *_USES)
-    def see_use(self, call: Call) -> None:
+    def see_use(self, call: AcpCall) -> None:
         terminal = self._terminals.get(key := _key(call))
         if terminal is None:
             if self._terminals.never_had(key):
-                self.agent.broke(93, "a terminal that was never created is called on", call.line)
+                self.agent.broke(
+                    Rule.TERMINAL_IDS_ARE_LIVE,
+                    "a terminal that was never created is called on",
+                    call.line,
+                )
             return
         kind = "a terminal is called on after its release"
-        self.agent.expect(93, not terminal.release, kind, terminal.release, call.line)
+        self.agent.expect(
+            Rule.TERMINAL_IDS_ARE_LIVE, not terminal.release, kind, terminal.release, call.line
+        )
         if call.method == _RELEASE and not terminal.release:
             terminal.release = call.line.kept()
-            self.agent.held(92)
+            self.agent.held(Rule.TERMINALS_ARE_RELEASED)
 
-    @on(Moment.UPDATE, "tool_call", "tool_call_update")
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
     def see_embedding(self, update: Update) -> None:
         session = update.session
         for name in texts_in(list_at(update.body, "content"), "terminalId") if session.turn else ():
             is_known = not self._terminals.never_had((session.id, name))
-            self.agent.expect(93, is_known, "a tool shows a terminal never created", update.line)
+            self.agent.expect(
+                Rule.TERMINAL_IDS_ARE_LIVE,
+                is_known,
+                "a tool shows a terminal never created",
+                update.line,
+            )
 
     @on(Moment.RESULT, *_USES)
     @on(Moment.ERROR, *_USES)
-    def judge_service(self, reply: Reply) -> None:
+    def judge_service(self, reply: AcpReply) -> None:
         call, terminal = reply.call, self._terminals.get(_key(reply.call))
         if call.defect or (terminal is None and self._terminals.forgot):
             return
         freed = terminal.freed if terminal else None
         if terminal is None or (freed and freed.number < call.line.number):
             if freed and not reply.failed and call.method != _RELEASE:
-                self.client.broke(18, "a released terminal still answers", freed, *reply.lines)
+                self.client.broke(
+                    Rule.TERMINAL_LIVES_UNTIL_RELEASED,
+                    "a released terminal still answers",
+                    freed,
+                    *reply.lines,
+                )
             else:
                 kind = f"an unknown terminal got {reply.outcome}"
-                self.client.expect(17, reply.code == Code.NOT_FOUND, kind, *reply.lines)
+                self.client.expect(
+                    Rule.MISSING_THINGS_ARE_NOT_FOUND,
+                    reply.code == Code.NOT_FOUND,
+                    kind,
+                    *reply.lines,
+                )
         elif not reply.failed:
             self._see_success(terminal, reply)
         elif terminal.kill and not terminal.release and not reply.is_blameless:
-            self.client.broke(18, "a killed terminal is gone", terminal.kill, *reply.lines)
+            self.client.broke(
+                Rule.TERMINAL_LIVES_UNTIL_RELEASED,
+                "a killed terminal is gone",
+                terminal.kill,
+                *reply.lines,
+            )
 
-    def _see_success(self, terminal: _Terminal, reply: Reply) -> None:
-        self.client.held(18)
+    def _see_success(self, terminal: _Terminal, reply: AcpReply) -> None:
+        self.client.held(Rule.TERMINAL_LIVES_UNTIL_RELEASED)
         if reply.call.method == _KILL:
             terminal.kill = reply.call.line.kept()
         elif reply.call.method == _RELEASE:
@@ -102,22 +134,28 @@ class Terminals(Rules):
         elif (output := text_at(reply.result, "output")) is not None:
             self._judge_output(terminal, output, reply)
 
-    def _judge_output(self, terminal: _Terminal, output: str, reply: Reply) -> None:
+    def _judge_output(self, terminal: _Terminal, output: str, reply: AcpReply) -> None:
         lines, opening = (terminal.creation[0], reply.line), terminal.opening
         if terminal.limit is not None and len(output.encode(errors="replace")) > terminal.limit:
-            self.client.broke(19, "the output is over its limit of bytes", *lines)
+            self.client.broke(
+                Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, "the output is over its limit of bytes", *lines
+            )
         elif not member(reply.result, "truncated"):
             terminal.opening = output[:_OPENING_LENGTH] if len(output) >= _OPENING_LENGTH else ""
         elif output[:1] == "\ufffd" or "\ud800" <= output[:1] <= "\udfff":
-            self.client.broke(19, "the output is cut within a character", *lines)
+            self.client.broke(
+                Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, "the output is cut within a character", *lines
+            )
         else:
             # Output that repeats itself can look the same, so this only warns.
             keeps_start = opening and output.startswith(opening) and opening not in output[1:]
             kind = "the output is cut from the back"
-            self.client.expect(19, not keeps_start, kind, *lines, warn=True)
+            self.client.expect(
+                Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, not keeps_start, kind, *lines, warn=True
+            )
 
     @on(Moment.UNANSWERED, PROMPT)
-    def see_abandoned_turn(self, call: Call) -> None:
+    def see_abandoned_turn(self, call: AcpCall) -> None:
         self._abandoned.add(call.turn)
 
     @on(Moment.CLOSE)
@@ -125,10 +163,14 @@ class Terminals(Rules):
         """A turn that was cut short through no fault of the agent had no time to tidy up."""
         for terminal in self._terminals.values() if closing.end else ():
             turn = terminal.turn
+            if turn is None and Limitation.STARTS_MIDWAY in self.connection.limitations:
+                continue  # Its turn may have begun before the log did, and still be running.
             if not terminal.release and (not turn or turn.end or turn in self._abandoned):
                 kind = "a terminal is never released"
-                self.agent.broke(92, kind, *terminal.creation, closing.line)
+                self.agent.broke(
+                    Rule.TERMINALS_ARE_RELEASED, kind, *terminal.creation, closing.line
+                )
 
 
-def _key(call: Call) -> tuple[str | None, str | None]:
+def _key(call: AcpCall) -> tuple[str | None, str | None]:
     return call.session_id, text_at(call.params, "terminalId")

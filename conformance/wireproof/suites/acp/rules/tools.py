@@ -1,23 +1,23 @@
-"""Tool calls and permissions: rules 75, 76, 78, 79 and 81, and the client's 10."""
+"""Tool calls and permissions."""
 
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import Json, member
+from wireproof.jsonrpc.events import Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import list_at, text_at, texts_in
+from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.conversation import (
     PERMISSION,
-    PROMPT,
-    Call,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
+    SessionMoment,
     Turn,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import list_at, text_at, texts_in
-from wireproof.suites.acp.recent import Recent
-from wireproof.suites.acp.rules.messages import tool_paths
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.rules.locations import tool_paths
 
 _FINAL = ("completed", "failed")
 
@@ -33,7 +33,7 @@ class _Tool:
     rejection: Line | None = None
 
 
-def chosen_kind(reply: Reply) -> str | None:
+def chosen_kind(reply: AcpReply) -> str | None:
     """The kind of the option that a permission reply selects, if that one was offered."""
     chosen = text_at(member(reply.result, "outcome"), "optionId")
     for option in list_at(reply.call.params, "options"):
@@ -42,7 +42,7 @@ def chosen_kind(reply: Reply) -> str | None:
     return None
 
 
-class Tools(Rules):
+class ToolRules(Listener):
     def begin(self) -> None:
         self._announced: Recent[tuple[str, str], Line] = Recent()
         self._unfinished: dict[Turn, Recent[str, _Tool]] = {}
@@ -60,7 +60,7 @@ class Tools(Rules):
             tool.paths = frozenset(tool_paths(body)) or tool.paths
         return tool
 
-    @on(Moment.UPDATE, "tool_call", "tool_call_update")
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
     def see_update(self, update: Update) -> None:
         session, name = update.session, text_at(update.body, "toolCallId")
         if name is None:
@@ -71,41 +71,63 @@ class Tools(Rules):
         if update.kind == "tool_call":
             if not session.opening and (session.turn or session.last_turn):
                 first, kind = self._announced.get(key), "a toolCallId is announced twice"
-                self.agent.expect(76, first is None, kind, first, update.line)
+                self.agent.expect(
+                    Rule.TOOL_CALL_IDS_ARE_UNIQUE, first is None, kind, first, update.line
+                )
             self._announced.put(key, update.line.kept())
         else:
             is_known, kind = not self._announced.never_had(key), "a tool was never announced"
-            self.agent.expect(75, is_known, kind, tool.line if tool else None, update.line)
+            self.agent.expect(
+                Rule.TOOLS_ARE_ANNOUNCED, is_known, kind, tool.line if tool else None, update.line
+            )
         if tool or update.kind == "tool_call":
             tool = self._tool(session.turn, update.body, update.line)
         if tool and session.turn:
             self._judge_status(tool, status, update.line)
             if status in _FINAL:
-                self.agent.held(79)
+                self.agent.held(Rule.TOOLS_GET_A_FINAL_STATUS)
                 del self._unfinished[session.turn][name]
 
     def _judge_status(self, tool: _Tool, status: str | None, line: Line) -> None:
         if tool.rejection and status in ("in_progress", "completed"):
-            self.agent.broke(81, f"a rejected tool is reported {status}", tool.rejection, line)
+            self.agent.broke(
+                Rule.REJECTION_IS_RESPECTED,
+                f"a rejected tool is reported {status}",
+                tool.rejection,
+                line,
+            )
         if tool.grant and status == "completed":
             kind = "a permitted tool is never reported in_progress"
-            self.agent.expect(78, tool.has_run, kind, tool.grant, line)
+            self.agent.expect(
+                Rule.PERMITTED_TOOL_IS_IN_PROGRESS, tool.has_run, kind, tool.grant, line
+            )
         tool.has_run |= status == "in_progress"
 
     @on(Moment.CALL, PERMISSION)
-    def see_question(self, call: Call) -> None:
+    def see_question(self, call: AcpCall) -> None:
         names = texts_in(list_at(call.params, "options"), "optionId")
-        self.agent.expect(81, len(set(names)) == len(names), "two options share an id", call.line)
+        self.agent.expect(
+            Rule.REJECTION_IS_RESPECTED,
+            len(set(names)) == len(names),
+            "two options share an id",
+            call.line,
+        )
         self._tool(call.turn, member(call.params, "toolCall"), call.line)
 
     @on(Moment.RESULT, PERMISSION)
-    def see_answer(self, reply: Reply) -> None:
+    def see_answer(self, reply: AcpReply) -> None:
         call, kind = reply.call, chosen_kind(reply)
         if member(reply.result, "outcome", "outcome") != "selected":
-            self.client.held(10)
+            self.client.held(Rule.PERMISSION_REPLY_HAS_AN_OUTCOME)
         elif text_at(member(reply.result, "outcome"), "optionId") is not None:
             complaint = "the chosen option was not offered"
-            self.client.expect(10, kind is not None, complaint, *reply.lines, warn=True)
+            self.client.expect(
+                Rule.PERMISSION_REPLY_HAS_AN_OUTCOME,
+                kind is not None,
+                complaint,
+                *reply.lines,
+                warn=True,
+            )
         tools = self._unfinished.get(call.turn) if call.turn else None
         name = text_at(member(call.params, "toolCall"), "toolCallId")
         if not (kind and call.turn and tools and name is not None and name in tools):
@@ -119,18 +141,27 @@ class Tools(Rules):
             rejected.put(path, line)
 
     @on(Moment.CALL, "fs/write_text_file")
-    def see_write(self, call: Call) -> None:
+    def see_write(self, call: AcpCall) -> None:
         rejected = self._rejected_paths.get(call.turn) if call.turn else None
         if rejected and (rejection := rejected.get(text_at(call.params, "path") or "")):
-            self.agent.broke(81, "a rejected tool's file is written", rejection, call.line)
+            self.agent.broke(
+                Rule.REJECTION_IS_RESPECTED,
+                "a rejected tool's file is written",
+                rejection,
+                call.line,
+            )
 
-    @on(Moment.RESULT, PROMPT)
-    @on(Moment.ERROR, PROMPT)
-    def see_end(self, reply: Reply) -> None:
-        if (turn := reply.call.turn) is None or (tools := self._unfinished.pop(turn, None)) is None:
+    @on(SessionMoment.TURN_ENDED)
+    def see_end(self, turn: Turn) -> None:
+        if (tools := self._unfinished.pop(turn, None)) is None:
             return
         self._rejected_paths.pop(turn, None)
         if turn.stop_reason == "end_turn" and not turn.cancel:
             for tool in tools.values():
                 if not tool.rejection:
-                    self.agent.broke(79, "a tool has no final status", tool.line, reply.line)
+                    self.agent.broke(
+                        Rule.TOOLS_GET_A_FINAL_STATUS,
+                        "a tool has no final status",
+                        tool.line,
+                        turn.end,
+                    )

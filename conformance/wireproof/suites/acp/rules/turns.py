@@ -1,71 +1,81 @@
-"""Where and when updates come: rules 65, 66 and 72, and what the protocol leaves unsettled."""
+"""Whether updates name the right session, and come within their turn."""
 
 from wireproof.core.jsonvalue import member
+from wireproof.jsonrpc.events import Closing, Moment, on
+from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.reading import text_at
+from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.conversation import (
     LOAD,
     NEW,
     PROMPT,
-    Call,
-    Closing,
-    Moment,
-    Reply,
-    Rules,
+    AcpCall,
+    AcpReply,
+    Listener,
     Session,
+    SessionMoment,
     Turn,
     Update,
-    on,
 )
-from wireproof.suites.acp.evidence import Line
-from wireproof.suites.acp.reading import text_at
-from wireproof.suites.acp.recent import Recent
-from wireproof.suites.acp.rules.cancellation import TURN_CONTENT
+from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.state.cancels import TURN_CONTENT
 
-_LATE = "late-content"
+_LATE = Rule.CONTENT_STAYS_WITHIN_ITS_TURN
 
 
-class Turns(Rules):
+class TurnRules(Listener):
     def begin(self) -> None:
         # For each session and message id: whether the user spoke, in which turn, and where.
         self._messages: Recent[tuple[str, str], tuple[bool, int, Line]] = Recent()
 
-    @on(Moment.UPDATE)
+    @on(SessionMoment.UPDATE)
     def judge_session(self, update: Update) -> None:
         session, connection = update.session, self.connection
         if session.turn:
-            self.agent.held(65)
+            self.agent.held(Rule.UPDATES_NAME_THEIR_SESSION)
         elif session.origin or session.opening or connection.sessions.forgot:
             return
         elif connection.unnamed_sessions:
             kind = "an update comes before the response that names its session"
             self.agent.broke(
-                "early-updates", kind, next(iter(connection.unnamed_sessions)).line, update.line
+                Rule.UPDATES_FOLLOW_THE_NEW_SESSION,
+                kind,
+                next(iter(connection.unnamed_sessions)).line,
+                update.line,
             )
         elif not session.last_turn:
             prompt = next((turn.start for turn in connection.running), None)
-            self.agent.broke(65, "an update names a session that is unknown", prompt, update.line)
+            self.agent.broke(
+                Rule.UPDATES_NAME_THEIR_SESSION,
+                "an update names a session that is unknown",
+                prompt,
+                update.line,
+            )
 
     @on(Moment.RESULT, NEW)
-    def see_new_session(self, _: Reply) -> None:
-        self.agent.held("early-updates")
+    def see_new_session(self, _: AcpReply) -> None:
+        self.agent.held(Rule.UPDATES_FOLLOW_THE_NEW_SESSION)
 
-    @on(Moment.UPDATE, *TURN_CONTENT)
+    @on(SessionMoment.UPDATE, *TURN_CONTENT)
     def judge_timing(self, update: Update) -> None:
         session, last = update.session, update.session.last_turn
         if session.turn or session.opening or session.origin in ("", "subagent_update"):
             return
         if prompt := self._prompt_meant(session):
             kind = "content names a session other than that of the running turn"
-            self.agent.broke(65, kind, prompt.line, update.line)
+            self.agent.broke(Rule.UPDATES_NAME_THEIR_SESSION, kind, prompt.line, update.line)
         elif last and _was_cancelled(last):
             kind = f"{update.kind} comes after the cancelled turn's response"
-            self.agent.broke(72, kind, last.cancel, last.end, update.line)
+            self.agent.broke(
+                Rule.CANCELLED_TURN_SENDS_NOTHING_LATE, kind, last.cancel, last.end, update.line
+            )
         elif last:
             kind = f"{update.kind} comes after the turn's response"
             self.agent.broke(_LATE, kind, last.end, update.line)
         elif session.origin != LOAD:
             self.agent.broke(_LATE, f"{update.kind} comes before any prompt", update.line)
 
-    def _prompt_meant(self, idle: Session) -> Call | None:
+    def _prompt_meant(self, idle: Session) -> AcpCall | None:
         """The running prompt that content for an idle session more likely belongs to."""
         prompt, last = next(reversed(self.connection.running.values()), None), idle.last_turn
         if prompt is None or last is None or last.end is None:
@@ -76,7 +86,7 @@ class Turns(Rules):
         return None if _was_cancelled(last) or prompt.line.number < last.end.number else prompt
 
     @on(Moment.CALL, PROMPT, LOAD)
-    def see_next_turn(self, call: Call) -> None:
+    def see_next_turn(self, call: AcpCall) -> None:
         if call.session:
             self._see_quiet(call.session)
 
@@ -87,9 +97,11 @@ class Turns(Rules):
 
     def _see_quiet(self, session: Session) -> None:
         if last := session.last_turn:
-            self.agent.held(72 if _was_cancelled(last) else _LATE)
+            self.agent.held(
+                Rule.CANCELLED_TURN_SENDS_NOTHING_LATE if _was_cancelled(last) else _LATE
+            )
 
-    @on(Moment.UPDATE, "user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
+    @on(SessionMoment.UPDATE, "user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
     def judge_message_id(self, update: Update) -> None:
         session, name = update.session, text_at(update.body, "messageId")
         if name is None or session.turn is None:
@@ -98,12 +110,17 @@ class Turns(Rules):
         by_user = update.kind == "user_message_chunk"
         first = self._messages.get(key)
         if first is None:
-            self.agent.held(66)
+            self.agent.held(Rule.MESSAGE_ID_NAMES_ONE_MESSAGE)
         elif first[:2] == (by_user, turn):
             return
         else:
             where = "in two turns" if first[1] != turn else "for both the user and the agent"
-            self.agent.broke(66, f"one messageId is used {where}", first[2], update.line)
+            self.agent.broke(
+                Rule.MESSAGE_ID_NAMES_ONE_MESSAGE,
+                f"one messageId is used {where}",
+                first[2],
+                update.line,
+            )
         self._messages.put(key, (by_user, turn, update.line.kept()))
 
 

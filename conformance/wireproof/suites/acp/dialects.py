@@ -1,0 +1,72 @@
+"""The versions of ACP that can be judged. A new class of rules gets a line in `rules` here."""
+
+from wireproof.core.jsonvalue import Json
+from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.conversation import Dialect
+from wireproof.suites.acp.rules.acceptance import AcceptanceRules
+from wireproof.suites.acp.rules.cancellation import CancellationRules
+from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRules
+from wireproof.suites.acp.rules.elicitation import ElicitationRules
+from wireproof.suites.acp.rules.files import FileRules
+from wireproof.suites.acp.rules.handshake import HandshakeRules
+from wireproof.suites.acp.rules.listing import ListingRules
+from wireproof.suites.acp.rules.locations import PathRules
+from wireproof.suites.acp.rules.messages import EnumRules, ShapeRules
+from wireproof.suites.acp.rules.refusals import RefusalRules
+from wireproof.suites.acp.rules.replay import ReplayRules
+from wireproof.suites.acp.rules.settings import SettingRules
+from wireproof.suites.acp.rules.terminals import TerminalRules
+from wireproof.suites.acp.rules.tools import ToolRules
+from wireproof.suites.acp.rules.turns import TurnRules
+from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE, Schema, pinned_schema
+from wireproof.suites.acp.state.cancels import CancelState
+from wireproof.suites.acp.state.prompts import PromptTurns
+from wireproof.suites.acp.state.sessions import SessionState
+
+V1 = Dialect(
+    version=1,
+    prefix="acp",
+    stable_file=STABLE_FILE,
+    unstable_file=UNSTABLE_FILE,
+    state=(SessionState, PromptTurns),
+    screening=(
+        ShapeRules,
+        PathRules,
+        HandshakeRules,
+        ClientCapabilityRules,
+        AgentCapabilityRules,
+    ),
+    derived_state=(CancelState,),
+    rules=(
+        EnumRules,
+        RefusalRules,
+        AcceptanceRules,
+        CancellationRules,
+        TurnRules,
+        ReplayRules,
+        ListingRules,
+        SettingRules,
+        ToolRules,
+        FileRules,
+        TerminalRules,
+        ElicitationRules,
+    ),
+)
+
+DIALECTS = (V1,)
+
+
+def _schemas() -> list[Schema]:
+    files = (file for each in DIALECTS for file in (each.stable_file, each.unstable_file))
+    return [pinned_schema(file) for file in files]
+
+
+def callers_of(method: str) -> set[Side]:
+    """The sides that may call this method in any version, stable or unstable."""
+    return {side for side in Side for schema in _schemas() if schema.method(side, method)}
+
+
+def result_fits(method: str, result: Json) -> bool:
+    """Whether any version lets this method have this result, with no key that it does not name."""
+    known = (schema.method(side, method) for side in Side for schema in _schemas())
+    return any(each and each.response and not each.response.flaws(result) for each in known)

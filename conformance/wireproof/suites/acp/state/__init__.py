@@ -1,0 +1,1 @@
+"""Keeps the state of a connection that the rules read. Nothing here reports a finding."""

@@ -1,0 +1,51 @@
+"""The turns of v1: each starts with a `session/prompt` and ends with its response."""
+
+from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.reading import text_at
+from wireproof.suites.acp.conversation import (
+    PROMPT,
+    AcpCall,
+    AcpReply,
+    Listener,
+    SessionMoment,
+    Turn,
+)
+
+
+class PromptTurns(Listener):
+    @on(Moment.CALL, PROMPT)
+    def begin_turn(self, call: AcpCall) -> None:
+        connection = self.connection
+        call.turn = None
+        if call.session_id is None or not call.is_request:
+            return
+        call.session = session = connection.session(call.session_id)
+        call.turn = Turn(session, call.line)
+        connection.running[call.turn] = call
+        connection.busy_sessions[session.id] = session
+        session.open_prompts += 1
+        if session.turn:
+            # v1 does not say what becomes of either of two prompts that overlap.
+            call.mark(Defect.IRREGULAR)
+            connection.running[session.turn].mark(Defect.IRREGULAR)
+        session.turn = call.turn
+        connection.announce(SessionMoment.TURN_STARTED, "", call.turn)
+
+    @on(Moment.RESULT, PROMPT)
+    @on(Moment.ERROR, PROMPT)
+    def end_turn(self, reply: AcpReply) -> None:
+        connection, turn = self.connection, reply.call.turn
+        if turn is None:
+            return
+        session = turn.session
+        del connection.running[turn]
+        turn.start.kept()
+        turn.end, turn.stop_reason = reply.line.kept(), text_at(reply.result, "stopReason")
+        session.open_prompts -= 1
+        session.last_turn = turn
+        if not session.open_prompts:
+            del connection.busy_sessions[session.id]
+            session.turn = None
+        elif session.turn is turn:
+            session.turn = next(each for each in connection.running if each.session is session)
+        connection.announce(SessionMoment.TURN_ENDED, "", turn)
