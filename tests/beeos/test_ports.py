@@ -114,6 +114,32 @@ PORTS = {
         answering("answer and answer.replace('\"models\"', '\"items\"')"),
         {"method.result"},
     ),
+    # Only cases of assumed rules show the next four, but each breaks a documented rule too.
+    "a fractional id is cut": (
+        answering("answer and answer.replace('1.5', '1')"),
+        {"envelope.answer"},
+    ),
+    "bad params get no answer": (
+        answering("None if '-32602' in (answer or '') else answer"),
+        {"envelope.answer"},
+    ),
+    "an id in both spellings is lost": (
+        """
+        def normalize_session_update(raw):
+            both = "toolCallId" in raw and "tool_call_id" in raw
+            update = real.normalize_session_update(raw)
+            return {k: v for k, v in update.items() if not both or k != "toolCallId"}
+        """,
+        {"normalize.drops"},
+    ),
+    "empty options are taken for the content": (
+        """
+        def make_agent_message_chunk(text, *options):
+            update = real.make_agent_message_chunk(text, *options)
+            return update | {"content": {}} if options == ({},) else update
+        """,
+        {"factory.message-chunk"},
+    ),
     "a responder with no methods": (
         "def handle_message(text): return real.handle_message(text, {})",
         set(),

@@ -12,7 +12,7 @@ from tests.in_process import all_cases, breach_of
 from wireproof.core.cases import Refusal, Value
 from wireproof.core.results import Status
 from wireproof.engine.judging import judge
-from wireproof.suites.beeos_runtime import SUITE
+from wireproof.suites.beeos_runtime import SUITE, implied
 
 FAULTS = tomllib.loads(Path(__file__).with_name("faults.toml").read_text("utf-8"))
 
@@ -77,3 +77,34 @@ def test_advertise_may_return_the_gateway_itself():
     port = port_with("gateway", line, f"{line}; return self")
     scripts = [case for _, case in all_cases(SUITE) if case.op.endswith(".runGateway")]
     assert scripts and not any(breach_of(SUITE, port, case) for case in scripts)
+
+
+def listed_in(table):
+    cases = dict(all_cases(SUITE))
+    return [(rule, cases[f"{SUITE.id}/{name}"]) for rule in table for name in table[rule]]
+
+
+def assert_fails(case, answer, rule):
+    breach = judge(case, Value(answer), SUITE.comparisons)
+    assert (breach.status, breach.case.requirement) == (Status.FAIL, f"{SUITE.id}.{rule}"), case.id
+
+
+def test_to_accept_what_the_owner_refuses_fails_under_an_assumed_rule_too():
+    for rule, case in listed_in(implied._MUST_BE_REFUSED):
+        assert_fails(case, True, rule)
+        other_code = judge(case, Refusal("OTHER"), SUITE.comparisons)
+        assert other_code is None or other_code.status is Status.WARN
+
+
+def test_a_lease_that_is_not_due_fails_under_an_assumed_rule_too():
+    for rule, case in listed_in(implied._MUST_GRANT_NO_MORE):
+        first, *rest = case.allowed[0].value
+        assert_fails(case, [first, *(first | {"atMs": each["atMs"]} for each in rest)], rule)
+        refusals = [first, *({"refused": "no", "code": None, "atMs": 0} for _ in rest)]
+        breach = judge(case, Value(refusals), SUITE.comparisons)
+        assert breach is None or breach.status is Status.WARN
+
+
+def test_a_gateway_that_dispatches_nothing_fails_under_an_assumed_rule_too():
+    for rule, case in listed_in(implied._MUST_KEEP_THE_ROLLOUT_RULES):
+        assert_fails(case, [{"result": {}} for _ in case.allowed[0].value], rule)

@@ -56,11 +56,17 @@ def test_a_wrong_target_trips_every_check_and_only_binding_rules_fail(suite, che
     thrown = Fault("error -32603", "TypeError")
     for check, cases in checks:
         rule = suite.requirements[check.requirement]
-        breaches = [judge(case, reply, suite.comparisons) for case in cases for reply in WRONG]
-        statuses = {breach.status for breach in breaches if breach}
+        judged = (judge(case, reply, suite.comparisons) for case in cases for reply in WRONG)
+        breaches = list(filter(None, judged))
+        # An answer that breaks a binding rule as well is a breach of that rule.
+        failed = {each.case.requirement for each in breaches if each.status is Status.FAIL}
+        assert all(suite.requirements[name].binding for name in failed), check.id
+        own = [replace(case, implied=None) for case in cases if case.implied]
+        breaches += [judge(case, reply, suite.comparisons) for case in own for reply in WRONG]
+        statuses = {b.status for b in breaches if b and b.case.requirement == check.requirement}
         assert rule.breach in statuses, check.id
         if rule.provenance is Provenance.ASSUMED:
-            statuses.add(judge(cases[0], thrown, suite.comparisons).status)
+            statuses.add(judge(replace(cases[0], implied=None), thrown, suite.comparisons).status)
             assert statuses == {Status.WARN}, check.id
 
 

@@ -1,5 +1,6 @@
 """Ports with one realistic fault each, and the exact rules that fail."""
 
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,68 @@ def test_own_cases_leave_generated_values_free(cli):
         "an-extra-member",
         "pinned",
     }
+
+
+# Each of these is right on every case of a documented rule.
+HIDDEN_BY_AN_ASSUMPTION = {
+    "the trace __proto__ is lost": (
+        """
+        def group_by_trace(envelopes):
+            return {k: v for k, v in real.group_by_trace(envelopes).items() if k != "__proto__"}
+        """,
+        "group.members",
+    ),
+    "the trace constructor throws": (
+        """
+        def group_by_trace(envelopes):
+            if any(each["trace"] == "constructor" for each in envelopes):
+                raise TypeError("push is not a function")
+            return real.group_by_trace(envelopes)
+        """,
+        "group.members",
+    ),
+    "a chain matches the start of a trace": (
+        """
+        def get_trace_chain(envelopes, trace):
+            chain = [each for each in envelopes if each["trace"].startswith(trace)]
+            return sorted(chain, key=lambda each: each["ts"])
+        """,
+        "chain.sorted",
+    ),
+    "a chain loses times with an offset": (
+        chaining("sorted((e for e in chain if e['ts'][-1] == 'Z'), key=lambda e: e['ts'])"),
+        "chain.sorted",
+    ),
+    "a trace that is no UUID is replaced": (
+        """
+        def create_envelope(partial):
+            odd = len(partial.get("trace", "")) != 36
+            return real.create_envelope({k: partial[k] for k in partial if k != "trace" or not odd})
+        """,
+        "create.supplied",
+    ),
+    "a pattern lets a line end through": (
+        validating("({'type': 'event'} if str(raw.get('type')).endswith('\\n') else {})"),
+        "validate.names",
+    ),
+    "an empty domain is taken for none": (
+        validating("({'domain': 'agent'} if raw.get('domain') == '' else {})"),
+        "validate.names",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "rule"), HIDDEN_BY_AN_ASSUMPTION.values(), ids=HIDDEN_BY_AN_ASSUMPTION
+)
+def test_an_assumed_case_does_not_hide_a_documented_breach(source, rule):
+    assert failed_rules(SUITE, source) == {rule}
+
+
+def test_such_a_breach_is_reported_under_the_documented_rule_and_replays(cli):
+    source = textwrap.dedent(HIDDEN_BY_AN_ASSUMPTION["the trace __proto__ is lost"][0])
+    cli.write("port.py", f"import wireproof_reference.hive as real\n{source}")
+    done = cli("run", "--only", "hive.lists", "--module", "port.py")
+    assert (done.status, done.requirements("fail")) == (1, {"hive.group.members"})
+    saved = ("run", "--cases", "wireproof-out/failures.jsonl", "--out", "again")
+    assert (cli(*saved, "--module", "port.py").status, cli(*saved).status) == (1, 0)

@@ -1,7 +1,7 @@
 """A call, the outcomes that it may have, and the case file that stores both."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -62,6 +62,26 @@ class Case:
     compare: str = ""
     about: str = ""
     warn_on_error: bool = False
+    # For a case that can only warn: gives the cases by which binding rules judge the same answer.
+    implied: "ImpliedCases | None" = field(default=None, compare=False, repr=False)
+
+
+ImpliedCases: TypeAlias = Callable[[Case], Iterable[Case]]
+
+
+def implied_case(case: Case, requirement: str, compare: str, value: Json) -> Case:
+    """The same call under a binding rule, which a refusal or an exception does not break."""
+    allowed = (Value(value), Refusal())
+    return Case(
+        case.op,
+        case.args,
+        allowed,
+        case.id,
+        requirement,
+        compare=compare,
+        about=case.about,
+        warn_on_error=True,
+    )
 
 
 _OUTCOME_KEYS = ("value", "refused", "code")
@@ -103,7 +123,9 @@ def case_from_json(record: Json, place: str) -> Case:
         level=table.choice("level", Level.MUST),
         tolerated=_outcomes_from(table, "warnOn"),
         warn_on_error=table.flag("warnOnError"),
-        **{key: table.text(key) for key in _LABEL_KEYS},
+        requirement=table.text("requirement"),
+        compare=table.text("compare"),
+        about=table.text("about"),
     )
 
 

@@ -45,6 +45,7 @@ class Breach:
             pointer=self.difference.pointer,
             stderr=reply.stderr if isinstance(reply, Fault) else "",
             case=case_to_json(case),
+            severity=self.status,
         )
 
 
@@ -79,7 +80,7 @@ def _mismatch(
     return Difference("", "refused with another code", f"code {reply.code}")
 
 
-def judge(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
+def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
     if isinstance(reply, Fault):
         status = Status.WARN if case.warn_on_error and reply.thrown else Status.ERROR
         kind = gist(reply.message) if reply.thrown else reply.kind
@@ -96,3 +97,14 @@ def judge(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Br
         difference = replace(difference, message=message, kind=f"tolerated {difference.kind}")
         return Breach(case, reply, Status.WARN, difference)
     return Breach(case, reply, Status.FAIL if case.level is Level.MUST else Status.WARN, difference)
+
+
+def judge(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
+    """An answer that breaks a binding rule as well as an assumed one is a breach of the former."""
+    breach = _breach_of(case, reply, comparisons)
+    if breach and breach.status is Status.WARN and case.implied:
+        for implied in case.implied(case):
+            graver = _breach_of(implied, reply, comparisons)
+            if graver and graver.status is not Status.WARN:
+                return graver
+    return breach

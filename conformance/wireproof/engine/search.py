@@ -4,6 +4,7 @@ Every case is tried even after a failure, so that one fault cannot hide another.
 hang ends the search early, since each of those costs a restart.
 """
 
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -58,6 +59,7 @@ class _Search:
         self.smallest: dict[str, Breach] = {}
         self.fatal: Breach | None = None
         self.count = 0
+        self.count_by_kind: Counter[str] = Counter()
 
     def _keep(self, breach: Breach) -> None:
         if _is_fatal(breach):
@@ -70,6 +72,7 @@ class _Search:
             for breach in breaches:
                 self.count += 1
                 if breach:
+                    self.count_by_kind[breach.kind] += 1
                     self._keep(breach)
 
     def reproduces(self, kind: str, cases: Iterable[Case]) -> bool:
@@ -116,12 +119,13 @@ def _findings(check_id: str, search: _Search) -> tuple[Finding, ...]:
     if search.fatal:
         # The rest of the cases never ran, so this has no fingerprint for a known gap to match.
         marked.insert(0, (search.fatal, ""))
-    findings = [
-        replace(breach, case=replace(breach.case, id=f"{check_id}/{number}")).finding(mark)
-        for number, (breach, mark) in enumerate(marked[: limits.FINDINGS_PER_RESULT], 1)
-    ]
-    if left_out := len(marked) - len(findings):
-        findings.append(Finding(f"and {counted(left_out, 'further kind')} of failure"))
+    findings = []
+    for number, (breach, mark) in enumerate(marked[: limits.FINDINGS_PER_RESULT], 1):
+        named = replace(breach, case=replace(breach.case, id=f"{check_id}/{number}"))
+        findings.append(replace(named.finding(mark), count=search.count_by_kind[breach.kind]))
+    if left_out := [breach.status for breach, _ in marked[limits.FINDINGS_PER_RESULT :]]:
+        message = f"and {counted(len(left_out), 'further kind')} of failure"
+        findings.append(Finding(message, severity=worst(*left_out)))
     return tuple(findings)
 
 
@@ -157,4 +161,7 @@ def search(
         note = "; ".join(filter(None, [counted(state.count, "case"), check.note]))
     else:
         note = counted(state.count, "generated case")
-    return Result(check.id, suite, check.requirement, status, note, _findings(check.id, state))
+    # A check of an assumed rule fails only by breaking a binding one, which the result then cites.
+    failures = [breach for breach in state.ranked() if breach.status is not Status.WARN]
+    requirement = failures[0].case.requirement if failures else check.requirement
+    return Result(check.id, suite, requirement, status, note, _findings(check.id, state))

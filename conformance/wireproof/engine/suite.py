@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from wireproof.core.cases import Case, Fault, Outcome, Refusal, read_cases
+from wireproof.core.cases import Case, Fault, ImpliedCases, Outcome, Refusal, read_cases
 from wireproof.core.difference import Difference
 from wireproof.core.errors import InputError, WireproofError, suggestion
 from wireproof.core.files import read_toml
@@ -120,6 +120,8 @@ class Suite:
     check_names: Callable[[], Mapping[str, str]] = dict
     # What each option is when it is not given, so that writing that out changes no contract.
     option_defaults: Mapping[str, Json] = field(default_factory=dict)
+    # What binding rules still demand of the answer to a case whose own rule only warns.
+    implied_cases: ImpliedCases | None = None
 
     @cached_property
     def _suite_table(self) -> Table:
@@ -184,7 +186,13 @@ class Suite:
             return (
                 case if case.requirement == requirement else replace(case, requirement=requirement)
             )
-        return replace(case, requirement=requirement, level=Level.SHOULD, warn_on_error=True)
+        return replace(
+            case,
+            requirement=requirement,
+            level=Level.SHOULD,
+            warn_on_error=True,
+            implied=self.implied_cases,
+        )
 
     def reference_host(self) -> Host:
         glue = self.glue_folder / "glue.py"

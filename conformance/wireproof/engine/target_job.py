@@ -118,7 +118,8 @@ class CheckRunner:
         with closing(self._driver.ask(cases)) as replies:
             for case, reply in replies:
                 if breach := judge(case, reply, comparisons):
-                    self._finish(_result(case, breach.status, "", breach.finding(breach.exact)))
+                    finding = breach.finding(breach.exact)
+                    self._finish(_result(breach.case, breach.status, "", finding))
                 else:
                     self._finish(_result(case, Status.PASS))
 

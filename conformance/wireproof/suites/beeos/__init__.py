@@ -8,6 +8,7 @@ from wireproof.engine.suite import Check, Context, FileKind, Suite
 from wireproof.suites import GOLDEN
 from wireproof.suites.beeos.comparisons import COMPARISONS
 from wireproof.suites.beeos.contracts import CONTRACT_KEY, contracts_for
+from wireproof.suites.beeos.implied import IMPLIED_COMPARISONS, implied_cases
 from wireproof.suites.beeos.log import UPDATE_LOGS
 from wireproof.suites.beeos.properties import properties
 from wireproof.suites.beeos.sweeps import sweeps
@@ -31,7 +32,8 @@ SUITE: Suite = _BeeosSuite(
     data=GOLDEN / "beeos",
     code=Path(__file__).parent,
     reference="wireproof_reference.beeos",
-    comparisons=COMPARISONS,
+    comparisons=COMPARISONS | IMPLIED_COMPARISONS,
+    implied_cases=implied_cases,
     file_kinds=_file_kinds,
     option_keys=(CONTRACT_KEY,),
 )

@@ -51,6 +51,10 @@ def _any_outcome(_: str, wanted: Answer, got: Answer) -> Difference | None:
     return _other_outcome(wanted, got) if _code(got) in _UNREAD else None
 
 
+def _every_outcome(_: str, __: Answer, ___: Answer) -> None:
+    """Only the id is judged."""
+
+
 def _shaped_outcome(request: str, wanted: Answer, got: Answer) -> Difference | None:
     if type(wanted) is not type(got):
         return _other_outcome(wanted, got)
@@ -89,7 +93,16 @@ def _comparison(outcome: _Outcome) -> Comparison:
     return compare
 
 
+def _own_id(args: list[Json], wanted: Json, got: Json) -> Difference | None:
+    """Any answer with the request's id will do. So will null, if the request is called invalid."""
+    answer = None if got is None else _read(got)
+    if isinstance(answer, Failure) and answer.id is None and _code(answer) in _UNREAD:
+        return None
+    return _comparison(_every_outcome)(args, wanted, got)
+
+
 ANSWER_COMPARISONS = {
+    "beeos.own-id": _own_id,
     "beeos.handleMessage": _comparison(_same_outcome),
     "beeos.any-answer": _comparison(_any_outcome),
     "beeos.result-shape": _comparison(_shaped_outcome),

@@ -7,6 +7,7 @@ from wireproof.core.cases import Case
 from wireproof.engine.suite import Check, Context, FileKind, Suite
 from wireproof.suites import GOLDEN
 from wireproof.suites.beeos_runtime.comparisons import COMPARISONS
+from wireproof.suites.beeos_runtime.implied import implied_cases
 
 
 class _RetargetableSuite(Suite):
@@ -41,6 +42,7 @@ SUITE: Suite = _RetargetableSuite(
     code=Path(__file__).parent,
     reference="wireproof_reference.beeos_runtime",
     comparisons=COMPARISONS,
+    implied_cases=implied_cases,
     extra_checks=_checks,
     file_kinds=_file_kinds,
     option_keys=("expected_digest", "manifest", "public_key"),

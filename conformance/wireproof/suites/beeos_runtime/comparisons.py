@@ -40,6 +40,7 @@ COMPARISONS: dict[str, Comparison] = {
         "RUNTIME_HASH_DOMAINS": _includes,
         "runLeaseAuthority": _stepwise(lease_rules.attested),
         "leases-exactly": _stepwise(lease_rules.exact),
+        "leases-at-most": _stepwise(lease_rules.at_most),
         "runLeaseClient": _stepwise(partial(client_rules.faults, calls=True, waits=False)),
         "client-credential": _stepwise(partial(client_rules.faults, calls=False, waits=False)),
         "client-waits": _stepwise(partial(client_rules.faults, calls=True, waits=True)),

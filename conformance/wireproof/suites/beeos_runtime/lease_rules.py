@@ -104,6 +104,27 @@ def attested(args: list[Json], expected: list[Json], got: list[Json]) -> Iterato
             yield Difference(f"/{count - 1}", f"step {count}, {step['do']}: {fault}", kind, True)
 
 
+def _echo(outcome: Json) -> list[Json]:
+    return [outcome["result"].get(name) for name in _ECHOED]
+
+
+def at_most(args: list[Json], expected: list[Json], got: list[Json]) -> Iterator[Difference]:
+    """Any step may be refused, in any way. None may get a lease that is not its due."""
+    for index, (step, wanted, found) in enumerate(zip(args[1], expected, got, strict=False)):
+        fault = ""
+        if _sort(found) not in _forms():
+            if _sort(wanted) in _forms():
+                # The target holds other leases than the script thinks, so the rest proves nothing.
+                return
+        elif _sort(wanted) not in _forms():
+            fault = f"expected {_sort(wanted)}, got {_sort(found)}"
+        elif _sort(wanted) == "active" and _echo(wanted) != _echo(found):
+            fault = "the lease is for another instance or journal"
+        if fault:
+            kind = f"{step['do']}: {fault}"
+            yield Difference(f"/{index}", f"step {index + 1}, {kind}", kind, True)
+
+
 def _comparable(outcome: Json) -> Json:
     if "refused" in outcome:
         return {"refused": _sort(outcome), "hints": dict(_HINT.findall(outcome["refused"]))}

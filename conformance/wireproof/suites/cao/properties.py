@@ -11,7 +11,7 @@ from wireproof.core.jsonvalue import Json
 from wireproof.engine.suite import Property, Suite
 from wireproof.suites.cao import comparisons, scripts, transcripts
 from wireproof.suites.cao.scripts import IDENTITY, INCREMENTAL, ONE_SHOT, PARSE
-from wireproof.suites.cao.transcripts import Shape
+from wireproof.suites.cao.transcripts import EntrySketch
 from wireproof_reference.cao import parse_transcript_line
 
 _SUMMARY = "cao.transcriptLine"
@@ -30,26 +30,26 @@ def _lines(record: Json) -> Iterator[Case]:
         yield scripts.line_case(text, parse_transcript_line(text))
 
 
-def _plans(sketch: list[Shape]) -> Iterator[Case]:
+def _plans(sketch: list[EntrySketch]) -> Iterator[Case]:
     entries = transcripts.acyclic_entries(sketch)
     for each in (entries, entries[::-1], [*entries, {"kind": "error", "ts": "", "text": "over"}]):
         yield scripts.one_shot_case(each)
 
 
-def _splits(sketch: list[Shape]) -> Iterator[Case]:
+def _splits(sketch: list[EntrySketch]) -> Iterator[Case]:
     entries = transcripts.acyclic_entries(sketch)
     yield scripts.one_shot_case(entries)
     for split in range(1, len(entries)):
         yield scripts.script_case({}, [entries[:split], entries[split:]], comparisons.PLANS_ONLY)
 
 
-def _scripts(sketch: list[Shape]) -> Iterator[Case]:
+def _scripts(sketch: list[EntrySketch]) -> Iterator[Case]:
     entries = transcripts.acyclic_entries(sketch)
     yield scripts.script_case({}, transcripts.script(sketch, entries))
     yield scripts.script_case(_HIDING, transcripts.script(sketch, entries[::-1]))
 
 
-def _cycles(sketch: list[Shape]) -> Iterator[Case]:
+def _cycles(sketch: list[EntrySketch]) -> Iterator[Case]:
     # Short, because a target that unrolls a cycle a few times multiplies the tree each time.
     entries = transcripts.any_entries([*sketch[:4], ("tool", "a", "a", "", "")])
     yield from scripts.cyclic_cases(entries, len(entries) // 2)
@@ -60,7 +60,7 @@ def properties(suite: Suite) -> Iterator[Property]:
         for kind in ("text", "thinking", "user", "error", "tool_result"):
             yield suite.case(_SUMMARY, {"kind": kind, "ts": "", "text": text})
 
-    def identity(compare: str, sketch: list[Shape]) -> Iterator[Case]:
+    def identity(compare: str, sketch: list[EntrySketch]) -> Iterator[Case]:
         steps = transcripts.script(sketch, transcripts.undisputed_entries(sketch))
         yield scripts.identity_case(suite, _HIDING if len(sketch) % 2 else {}, steps, compare)
 

@@ -14,7 +14,7 @@ from wireproof_reference.cao import Entry, Node, create_transcript_plan
 from wireproof_reference.cao.javascript import truthy
 from wireproof_reference.cao.nodes import answered_id, parent_id
 
-Step: TypeAlias = list[Entry] | str
+PlannerStep: TypeAlias = list[Entry] | str
 
 # No parsed entry has either kind: the parser would have wrapped it as `unknown`.
 _STAND_IN = "stand-in"
@@ -35,7 +35,7 @@ def _stand_in(entry: Entry) -> Entry:
     return {"kind": _STAND_IN, "parentToolUseId": parent_id(entry), "for": entry}
 
 
-def _disguised(steps: list[Step], reading: Reading) -> Iterator[Step]:
+def _disguised(steps: list[PlannerStep], reading: Reading) -> Iterator[PlannerStep]:
     answered: set[str] = set()
 
     def disguise(entry: Entry) -> list[Entry]:
@@ -69,7 +69,7 @@ def _restored(nodes: list[Node]) -> list[Node]:
     return restored
 
 
-def play(options: Json, steps: list[Step], reading: Reading = Reading.CODE) -> list[Json]:
+def play(options: Json, steps: list[PlannerStep], reading: Reading = Reading.CODE) -> list[Json]:
     """The answer to `cao.createTranscriptPlan` under this reading."""
     planner = create_transcript_plan(show_thinking=options.get("showThinking", True))
     latest: dict[int, Node] = {}
@@ -91,7 +91,7 @@ def play(options: Json, steps: list[Step], reading: Reading = Reading.CODE) -> l
     return answers
 
 
-def readings_in_play(steps: list[Step]) -> list[Reading]:
+def readings_in_play(steps: list[PlannerStep]) -> list[Reading]:
     """Each mix of documented readings that could change the answer to these steps."""
     mixes = [Reading.CODE]
     for reading in Reading:

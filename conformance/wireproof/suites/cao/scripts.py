@@ -8,7 +8,7 @@ from wireproof.core.cases import Case, Refusal, Value
 from wireproof.core.jsonvalue import Json
 from wireproof.engine.suite import Suite
 from wireproof.suites.cao.comparisons import TOP_ROWS
-from wireproof.suites.cao.readings import Reading, Step, play, readings_in_play
+from wireproof.suites.cao.readings import PlannerStep, Reading, play, readings_in_play
 from wireproof_reference.cao import ENTRY_KINDS, Entry, PlanLimitError, plan_transcript
 from wireproof_reference.cao.javascript import parse_json
 
@@ -41,13 +41,13 @@ def one_shot_case(entries: list[Entry]) -> Case:
     return _case(ONE_SHOT, [entries], plan_transcript(entries), others)
 
 
-def script_case(options: Json, steps: list[Step], compare: str = "") -> Case:
+def script_case(options: Json, steps: list[PlannerStep], compare: str = "") -> Case:
     others = (play(options, steps, reading) for reading in readings_in_play(steps))
     case = _case(INCREMENTAL, [options, steps], play(options, steps), others)
     return replace(case, compare=compare)
 
 
-def identity_case(suite: Suite, options: Json, steps: list[Step], compare: str) -> Case:
+def identity_case(suite: Suite, options: Json, steps: list[PlannerStep], compare: str) -> Case:
     """Where the code makes a new object that equals the old, keeping the old one only warns."""
     observed = suite.expected(IDENTITY, [options, steps])
     assert isinstance(observed, Value)
@@ -67,12 +67,12 @@ def identity_case(suite: Suite, options: Json, steps: list[Step], compare: str) 
 
 def cyclic_cases(entries: list[Entry], split: int) -> Iterator[Case]:
     """Any finite tree with the right top rows will do, and so will a refusal."""
-    steps: list[Step] = [entries[:split], entries[split:]]
+    steps: list[PlannerStep] = [entries[:split], entries[split:]]
     yield Case(ONE_SHOT, [entries], (Value(plan_transcript(entries)), Refusal()), compare=TOP_ROWS)
     yield Case(INCREMENTAL, [{}, steps], (Value(play({}, steps)), Refusal()), compare=TOP_ROWS)
 
 
-def _cuts(steps: list[Step]) -> Iterator[list[Step]]:
+def _cuts(steps: list[PlannerStep]) -> Iterator[list[PlannerStep]]:
     batches = [(at, step) for at, step in enumerate(steps) if isinstance(step, list)]
     size = max((len(batch) for _, batch in batches), default=0)
     for at in reversed(range(len(steps))):

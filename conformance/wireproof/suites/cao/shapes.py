@@ -21,7 +21,7 @@ _OUTLINES_KEPT = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Flaw:
+class SchemaViolation:
     """`kind` is the same wherever this part of the schema is broken."""
 
     path: tuple[str | int, ...]
@@ -33,7 +33,7 @@ class Flaw:
         return "".join(map(pointer_step, self.path))
 
 
-def _flaw(name: str, error: ValidationError) -> Flaw:
+def _flaw(name: str, error: ValidationError) -> SchemaViolation:
     wanted: Json = error.validator_value
     schema: Json = error.schema
     got = show(error.instance, 80)
@@ -47,7 +47,7 @@ def _flaw(name: str, error: ValidationError) -> Flaw:
     message = messages.get(str(error.validator), error.message)
     where = "/".join(map(str, [name, *error.absolute_schema_path]))
     kind = f"{where} {message}" if error.validator == "required" else where
-    return Flaw(tuple(error.absolute_path), message, kind)
+    return SchemaViolation(tuple(error.absolute_path), message, kind)
 
 
 def _properties(schema: Json) -> Iterator[tuple[str, Json]]:
@@ -58,7 +58,7 @@ def _properties(schema: Json) -> Iterator[tuple[str, Json]]:
             yield from _properties(inner)
 
 
-class Shape:
+class RecordSchema:
     def __init__(self, name: str) -> None:
         schema = json.loads((GOLDEN / "cao" / "schemas" / f"{name}.json").read_bytes())
         self._name, self._validator = name, Draft202012Validator(schema)
@@ -68,7 +68,7 @@ class Shape:
         for key, rule in properties:
             if "pattern" in rule:
                 self._patterns.setdefault(key, set()).add(re.compile(rule["pattern"]))
-        self._verdicts: dict[object, tuple[Flaw, ...]] = {}
+        self._verdicts: dict[object, tuple[SchemaViolation, ...]] = {}
 
     def _outline(self, value: Json, key: str = "") -> object:
         sort = type(value)
@@ -82,7 +82,7 @@ class Shape:
             return sort, *[not pattern.search(value) for pattern in self._patterns[key]]
         return sort
 
-    def flaws(self, record: Json, worded: set[str]) -> tuple[Flaw, ...]:
+    def flaws(self, record: Json, worded: set[str]) -> tuple[SchemaViolation, ...]:
         """A flaw of a kind in `worded` may be worded for an earlier record of the same outline."""
         outline = self._outline(record)
         flaws = self._verdicts.get(outline)
@@ -94,4 +94,4 @@ class Shape:
         return flaws
 
 
-shape = cache(Shape)
+shape = cache(RecordSchema)

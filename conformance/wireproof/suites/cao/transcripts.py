@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from wireproof.core.jsonvalue import Json
-from wireproof.suites.cao.readings import Step
+from wireproof.suites.cao.readings import PlannerStep
 from wireproof_reference.cao import Entry
 from wireproof_reference.cao.nodes import answered_id, is_call, own_id, parent_id
 
-Shape: TypeAlias = tuple[str, Json, Json, str, str]
+EntrySketch: TypeAlias = tuple[str, Json, Json, str, str]
 """An entry's kind, id, parent and time, and what follows it in a script."""
 
 ABSENT = ...
@@ -33,7 +33,7 @@ _FOLLOWERS = [*["entry"] * 5, *["cut"] * 5, "end", "reset"]
 SHAPE_CHOICES: list[Sequence[Json]] = [_KINDS, _IDS, _PARENTS, _TIMES, _FOLLOWERS]
 
 
-def _entry(position: int, shape: Shape) -> Entry:
+def _entry(position: int, shape: EntrySketch) -> Entry:
     kind, name, parent, ts, _ = shape
     label = f"#{position}"
     bodies: dict[str, Entry] = {
@@ -52,11 +52,11 @@ def _entry(position: int, shape: Shape) -> Entry:
     return {key: value for key, value in entry.items() if value is not ABSENT}
 
 
-def any_entries(sketch: Sequence[Shape]) -> list[Entry]:
+def any_entries(sketch: Sequence[EntrySketch]) -> list[Entry]:
     return [_entry(position, shape) for position, shape in enumerate(sketch)]
 
 
-def acyclic_entries(sketch: Sequence[Shape]) -> list[Entry]:
+def acyclic_entries(sketch: Sequence[EntrySketch]) -> list[Entry]:
     """A call keeps its parent only if that id sorts before its own."""
     entries = any_entries(sketch)
     for entry in entries:
@@ -65,7 +65,7 @@ def acyclic_entries(sketch: Sequence[Shape]) -> list[Entry]:
     return entries
 
 
-def undisputed_entries(sketch: Sequence[Shape]) -> list[Entry]:
+def undisputed_entries(sketch: Sequence[EntrySketch]) -> list[Entry]:
     """Entries whose tree is the same by the owner's code and by the owner's documentation."""
     entries, answered = acyclic_entries(sketch), set()
     for entry in entries:
@@ -77,9 +77,9 @@ def undisputed_entries(sketch: Sequence[Shape]) -> list[Entry]:
     return entries
 
 
-def script(sketch: Sequence[Shape], entries: list[Entry]) -> list[Step]:
+def script(sketch: Sequence[EntrySketch], entries: list[Entry]) -> list[PlannerStep]:
     batch: list[Entry] = []
-    steps: list[Step] = [batch]
+    steps: list[PlannerStep] = [batch]
     for (*_, follower), entry in zip(sketch, entries, strict=True):
         batch.append(entry)
         if follower != "entry":

@@ -12,7 +12,7 @@ from wireproof.suites.hive.documented import id_milliseconds, ts_milliseconds
 from wireproof_reference.hive import FIELDS
 
 
-def _verdict(expected: Json, got: Json) -> Difference | None:
+def compare_verdict(expected: Json, got: Json) -> Difference | None:
     if not isinstance(got, dict) or not isinstance(got.get("ok"), bool):
         return Difference("", "expected an object whose `ok` is true or false", "no verdict")
     if got["ok"] is not expected["ok"]:
@@ -25,7 +25,7 @@ def _verdict(expected: Json, got: Json) -> Difference | None:
 
 
 def compare_validation(_: list[Json], expected: Json, got: Json) -> Difference | None:
-    if (difference := _verdict(expected, got)) or not got["ok"]:
+    if (difference := compare_verdict(expected, got)) or not got["ok"]:
         return difference
     return first_difference(expected["envelope"], got.get("envelope"), "/envelope")
 
@@ -59,7 +59,7 @@ def compare_errors(args: list[Json], expected: Json, got: Json) -> Difference | 
 
 
 def compare_round_trip(_: list[Json], expected: Json, got: Json) -> Difference | None:
-    difference = _verdict(expected, got)
+    difference = compare_verdict(expected, got)
     return difference and replace(difference, volatile=True)
 
 

@@ -21,7 +21,7 @@ _UUID_V7 = re.compile(r"(?:urn:uuid:|\{)?([0-9a-f]{12})7[0-9a-f]{3}[89ab][0-9a-f
 _LEAP_SECOND, _END_OF_DAY = re.compile(r"(?<=:59:)60"), re.compile(r"(?<=T)24(?=:00)")
 
 
-class Flaw(NamedTuple):
+class EnvelopeFlaw(NamedTuple):
     rule: str
     field: str
     cause: str
@@ -62,15 +62,15 @@ _CONTENT: dict[str, tuple[str, str, Callable[[Json], bool]]] = {
 }
 
 
-def flaws(envelope: dict[str, Json]) -> Iterator[Flaw]:
+def flaws(envelope: dict[str, Json]) -> Iterator[EnvelopeFlaw]:
     """`payload` is not looked at: JavaScript leaves out one that is undefined."""
     for field in FIELDS[:-1]:
         wanted = "number" if field in ("pri", "ttl") else "string"
         if field not in envelope:
-            yield Flaw(FIELDS_RULE, field, "is missing")
+            yield EnvelopeFlaw(FIELDS_RULE, field, "is missing")
         elif type_name(value := envelope[field]) != wanted:
-            yield Flaw(FIELDS_RULE, field, f"is not a {wanted}", show(value, 80))
+            yield EnvelopeFlaw(FIELDS_RULE, field, f"is not a {wanted}", show(value, 80))
         elif field in _CONTENT:
             rule, cause, fits = _CONTENT[field]
             if not fits(value):
-                yield Flaw(rule, field, cause, show(value, 80))
+                yield EnvelopeFlaw(rule, field, cause, show(value, 80))

@@ -19,6 +19,8 @@ _FILTER, _GROUP, _CHAIN = "hive.filterByDomain", "hive.groupByTrace", "hive.getT
 _OPTIONAL = ("id", "ts", "trace", "pri", "ttl")
 _NEW_YEAR = datetime(2024, 1, 1, tzinfo=UTC)
 _WRONG_TYPES: list[Json] = [None, True, False, 0, 1, "", "1", [], {}]
+# Names that mean something to an object or a dictionary in some language.
+_SPECIAL_NAMES = ("__proto__", "constructor", "toString", "__class__", "length", "0", "null", "a.b")
 
 
 def _uuid(number: int) -> str:
@@ -100,6 +102,13 @@ def _grouped(suite: Suite, numbers: list[int]) -> Iterator[Case]:
     yield suite.case(_GROUP, list(map(_envelope, numbers)), compare="hive.groups-in-any-order")
 
 
+def _special_names(suite: Suite) -> Iterator[Case]:
+    """Each name comes beside an ordinary one, which shows whether any text may be a trace."""
+    for name in _SPECIAL_NAMES:
+        traces = enumerate(["order-17", name, name])
+        yield suite.case(_GROUP, [_envelope(number) | {"trace": trace} for number, trace in traces])
+
+
 def _chained(suite: Suite, numbers: list[int], make: Callable[[int], Json]) -> Iterator[Case]:
     envelopes = list(map(make, numbers))
     for trace in dict.fromkeys(envelope["trace"] for envelope in envelopes):
@@ -121,6 +130,7 @@ def generated_checks(suite: Suite) -> Iterator[Check]:
         ("each-call-gets-its-own-id", "envelope.id", _CREATE, partial(_fresh, "id")),
         ("each-call-gets-its-own-trace", "create.trace", _CREATE, partial(_fresh, "trace")),
         ("any-wrong-type-is-invalid", "validate.types", _VALIDATE, partial(_wrong_types, suite)),
+        ("no-trace-name-is-special", "lists.exact", _GROUP, partial(_special_names, suite)),
     ]
     for name, rule, op, enumerated in sweeps:
         yield Sweep(f"hive/sweep/{name}", f"hive.{rule}", (op,), enumerated)
