@@ -17,3 +17,10 @@ def test_each_cites_a_binding_rule_and_passes_the_reference(suite):
         assert suite.requirements[case.requirement].binding, case
         assert not case.compare or case.compare in suite.comparisons, case
         assert breach_of(suite, host, case) is None
+
+
+def test_every_suite_with_assumed_cases_says_what_they_imply():
+    for suite in Settings().registry:
+        assumed = {rule.id for rule in suite.requirements.values() if rule.provenance == "assumed"}
+        if any(case.requirement in assumed for _, case in all_cases(suite)):
+            assert suite.implied_cases, suite.id

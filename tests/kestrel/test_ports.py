@@ -37,6 +37,30 @@ def failing(*rules):
 
 
 PORTS = {
+    # Only cases of assumed rules show the next three, but each breaks one of the owner's too.
+    "drops the sign of a far year": (
+        """
+        def encode_conversation_message_cursor(position):
+            return real.encode_conversation_message_cursor(position).replace("v1:-27", "v1:27")
+        """,
+        failing("cursor.encoding"),
+    ),
+    "rewrites a turn id that it accepts": (
+        """
+        def parse_runner_event_v2(value):
+            text = json.dumps(real.parse_runner_event_v2(value))
+            return json.loads(text.replace('"turnId": "a~"', '"turnId": "a%7E"'))
+        """,
+        failing("conversation.page"),
+    ),
+    "takes a nameless event for a log line": (
+        """
+        def consume_runner_events(events):
+            named = [{"type": "run.log"} | each if each else each for each in events]
+            return list(real.consume_runner_events(named))
+        """,
+        failing("stream.unknown-names"),
+    ),
     "sorts the stream names": (
         "RUNNER_RUN_STREAM_EVENT_TYPES = sorted(real.RUNNER_RUN_STREAM_EVENT_TYPES)",
         failing("constants.lists"),

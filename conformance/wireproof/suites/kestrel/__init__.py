@@ -7,6 +7,7 @@ from wireproof.core.cases import Case
 from wireproof.engine.suite import Check, Context, FileKind, Suite
 from wireproof.suites import GOLDEN
 from wireproof.suites.kestrel.comparison import COMPARISONS
+from wireproof.suites.kestrel.implied import IMPLIED_COMPARISONS, implied_cases
 
 
 class _KestrelSuite(Suite):
@@ -33,7 +34,8 @@ SUITE: Suite = _KestrelSuite(
     data=GOLDEN / "kestrel",
     code=Path(__file__).parent,
     reference="wireproof_reference.kestrel",
-    comparisons=COMPARISONS,
+    comparisons=COMPARISONS | IMPLIED_COMPARISONS,
+    implied_cases=implied_cases,
     file_kinds=_file_kinds,
     option_keys=("execution",),
 )
