@@ -3,7 +3,7 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,9 +17,9 @@ _CHUNK = 2**20
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _opened(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig") as stream:
+        with path.open(encoding="utf-8-sig", errors=errors) as stream:
             yield stream
     except UnicodeDecodeError as error:
         byte = error.object[error.start]
@@ -58,9 +58,9 @@ def read_toml(path: Path) -> dict[str, Json]:
         raise InputError(path, "nested too deeply") from None
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, errors: str = "strict") -> Generator[tuple[int, str], None, None]:
     """Stream the lines that are not blank, each with its number and without its line end."""
-    with _opened(path) as stream:
+    with _opened(path, errors) as stream:
         lines = iter(partial(stream.readline, limits.LINE_BYTES + 1), "")
         for number, line in enumerate(lines, 1):
             if len(line) > limits.LINE_BYTES and line[-1] != "\n":

@@ -119,6 +119,8 @@ class ToolRules(Listener):
         call, kind = reply.call, chosen_kind(reply)
         if member(reply.result, "outcome", "outcome") != "selected":
             self.client.held(Rule.PERMISSION_REPLY_HAS_AN_OUTCOME)
+        elif call.is_assumed:
+            return  # The log lacks the request, and so the options that it offered.
         elif text_at(member(reply.result, "outcome"), "optionId") is not None:
             complaint = "the chosen option was not offered"
             self.client.expect(
