@@ -18,6 +18,18 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
 
 
 @click.command(context_settings=options.TAKES_COMMAND)
+@click.option(
+    "--scripted-model",
+    is_flag=True,
+    help="Point the agent at Wireproof's own model, which needs no key and costs nothing.",
+)
+@click.option(
+    "--recipe",
+    metavar="NAME",
+    help="Set up this released agent for the scripted model. Implies --scripted-model.",
+)
+@click.option("--mode", metavar="ID", help="Put each session in this mode of the agent.")
+@click.option("--logout", is_flag=True, help="Test logout too. This ends your real login.")
 @click.option("--auth", metavar="METHOD", help="Authenticate by this method of the agent.")
 @click.option(
     "--header",
@@ -56,8 +68,9 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
 def command(agent: tuple[str, ...], **shared: Any) -> int:
     """Judge a live ACP agent, on stdio or at a WebSocket URL.
 
-    Wireproof plays an editor, with sessions in a temporary folder. It sends about 30 short
-    prompts, and each may cost money: see --max-prompts.
+    Wireproof plays an editor, with sessions in a temporary folder. With --scripted-model it
+    plays the agent's language model too. Without, it sends about 40 short prompts, and each may
+    cost money: see --max-prompts.
 
     Permission is granted once in some scenarios, and a real agent acts on a grant, with your
     rights. --refuse-permission refuses always.

@@ -15,7 +15,7 @@ from wireproof.core.jsonvalue import Json, clip, dump_json, show
 from wireproof.core.results import Finding
 from wireproof.core.secrets import masked, masked_text
 from wireproof.engine.tally import Tally
-from wireproof.jsonrpc.trace import Event, Side
+from wireproof.jsonrpc.trace import Event, Observation, Side
 
 _QUOTED_CHARACTERS = 360
 _ARROWS = {Side.CLIENT: ">", Side.AGENT: "<"}
@@ -39,7 +39,7 @@ class Line:
     __slots__ = ("_content", "number", "place", "t")
 
     def __init__(
-        self, number: int, place: int, content: Event | str, t: float | None = None
+        self, number: int, place: int, content: Event | Observation | str, t: float | None = None
     ) -> None:
         self.number = number
         self.place = place
@@ -54,6 +54,8 @@ class Line:
     def quote(self) -> str:
         if isinstance(event := self._content, Event):
             self._content = f"{_ARROWS[event.side]} {clip(_spelling(event), _QUOTED_CHARACTERS)}"
+        elif isinstance(seen := self._content, Observation):
+            self._content = f"{seen.source} {clip(dump_json(dict(seen.facts)), _QUOTED_CHARACTERS)}"
         return f"{self.place} {self._content}"
 
 

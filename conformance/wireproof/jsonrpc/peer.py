@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
+from typing import TypeAlias
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json, dump_json, member
@@ -83,6 +84,20 @@ class Request:
         return encode(id=self.id, method=self.method, params=self.params)
 
 
+@dataclass(frozen=True)
+class Notification:
+    method: str
+    params: Json
+    probe: Mapping[str, Json] | None = None
+
+    @property
+    def data(self) -> bytes:
+        return encode(method=self.method, params=self.params)
+
+
+Outgoing: TypeAlias = bytes | Request | Notification
+
+
 def encode(**members: Json) -> bytes:
     """UTF-8 as editors send it, unescaped. A lone surrogate comes out as its JSON escape."""
     text = json.dumps({"jsonrpc": "2.0", **members}, ensure_ascii=False, separators=(",", ":"))
@@ -124,7 +139,9 @@ def _loose_id(request_id: Json) -> str:
 class Peer:
     """With `forgive_ids`, a response whose id is wrong still ends the wait for its request.
 
-    That saves a time-out where rules judge the trace, and will find the wrong id there.
+    That saves a time-out where rules judge the trace, and will find the wrong id there. With
+    `polls`, the condition of a wait is looked at often, as it may come true with no word from the
+    peer.
     """
 
     def __init__(
@@ -134,6 +151,7 @@ class Peer:
         handler: Handler | None = None,
         *,
         forgive_ids: bool = False,
+        polls: bool = False,
     ) -> None:
         self.transport = transport
         self.open_requests: list[Request] = []
@@ -143,13 +161,13 @@ class Peer:
         self.spoke_json = False
         self.first_noise = ""
         self._recorder, self._handler = recorder, handler or Handler()
-        self._forgive_ids = forgive_ids
+        self._forgive_ids, self._polls = forgive_ids, polls
         self._is_to_be_held: Callable[[Json], bool] = _never
         self._first_line, self._size_when_asked = recorder.lines, recorder.size
         self._ids = count(1)
         self._used_ids: set[str] = set()
         self._heard_at = 0.0
-        self._postponed: list[bytes | Request] | None = None
+        self._postponed: list[Outgoing] | None = None
         self._hung_up = False
 
     def prepare(
@@ -163,17 +181,17 @@ class Peer:
         self.send(request)
         return request
 
-    def notify(self, method: str, params: Json) -> None:
-        self.send(encode(method=method, params=params))
+    def notify(self, method: str, params: Json, probe: Mapping[str, Json] | None = None) -> None:
+        self.send(Notification(method, params, probe))
 
-    def send(self, *lines: bytes | Request, already_sent: int = 0) -> None:
+    def send(self, *lines: Outgoing, already_sent: int = 0) -> None:
         """Write whole lines, in one write."""
         if self._postponed is not None:
             self._postponed += lines
         elif lines and not self._hung_up:
             self.transport.send(b"".join(map(self._record_outgoing, lines))[already_sent:])
 
-    def _record_outgoing(self, line: bytes | Request) -> bytes:
+    def _record_outgoing(self, line: Outgoing) -> bytes:
         data, probe = (line, None) if isinstance(line, bytes) else (line.data, line.probe)
         if self._recorder.lines == self._first_line:
             # This tells a reader of the trace that our side may break rules on purpose.
@@ -216,7 +234,8 @@ class Peer:
         while not until():
             if (now := time.monotonic()) >= deadline:
                 return False
-            self._read(min(deadline, now + _POLL_SECONDS) if self._handler.busy else deadline)
+            polls = self._polls or self._handler.busy
+            self._read(min(deadline, now + _POLL_SECONDS) if polls else deadline)
             for request_id, answer in self._handler.finished():
                 self.send(encode(id=request_id, **answer))
         return True

@@ -8,7 +8,7 @@ up to that point.
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -19,7 +19,16 @@ from wireproof.core import limits
 from wireproof.core.errors import InputError
 from wireproof.core.jsonvalue import Json
 from wireproof.core.secrets import SECRETS
-from wireproof.jsonrpc.trace import End, Entry, Event, Side, event_from_wire, trace_line
+from wireproof.jsonrpc.trace import (
+    End,
+    Entry,
+    Event,
+    Observation,
+    Side,
+    Source,
+    event_from_wire,
+    trace_line,
+)
 from wireproof.process.lines import LineSplitter, LineTooLong, write_all
 
 Sink: TypeAlias = Callable[[Entry], None]
@@ -28,6 +37,8 @@ Sink: TypeAlias = Callable[[Entry], None]
 def without_secrets(entry: Entry) -> Entry:
     if isinstance(entry, End):
         return replace(entry, reason=SECRETS.hide(entry.reason))
+    if isinstance(entry, Observation):
+        return replace(entry, facts=SECRETS.hide_in(dict(entry.facts)))
     return replace(entry, message=SECRETS.hide_in(entry.message), raw=SECRETS.hide_in(entry.raw))
 
 
@@ -73,6 +84,11 @@ class TraceRecorder:
         self._sinks = sinks
         self._start = time.monotonic()
         self._end: End | None = None
+        self._take_model_events: Callable[[], Iterable[Json]] = tuple
+
+    def follow_model(self, take_events: Callable[[], Iterable[Json]]) -> None:
+        """Record a model's new events ahead of each entry, so that a cause precedes its effect."""
+        self._take_model_events = take_events
 
     def add(
         self, side: Side, line: bytes, ended: bool = True, probe: Mapping[str, Json] | None = None
@@ -80,19 +96,36 @@ class TraceRecorder:
         """`ended` is false for a last line with no line feed. See `Event` for `probe`."""
         if self._end:
             self._hand_on(replace(self._end, restart=True))
-        milliseconds = (time.monotonic() - self._start) * 1000
-        event = event_from_wire(side, line, milliseconds, ended=ended, probe=probe)
+            # All that the model can have seen meanwhile is that the last process was stopped.
+            self._take_model_events()
+        self._record_model_events()
+        event = event_from_wire(side, line, self._milliseconds, ended=ended, probe=probe)
         self.size += len(line)
         self._hand_on(event)
         return event
 
+    def observe(self, source: Source, facts: Mapping[str, Json]) -> None:
+        self._record_model_events()
+        self._hand_on(Observation(source, facts, self._milliseconds))
+
     def end(self, end: End) -> None:
         """End the connection. The entry waits until it is known whether another one follows."""
+        self._record_model_events()
         self._end = end
 
     def finish(self) -> None:
         if self._end:
             self._hand_on(self._end)
+        elif self.lines:
+            self._record_model_events()
+
+    @property
+    def _milliseconds(self) -> float:
+        return (time.monotonic() - self._start) * 1000
+
+    def _record_model_events(self) -> None:
+        for event in self._take_model_events():
+            self._hand_on(Observation(Source.MODEL, event, self._milliseconds))
 
     def _hand_on(self, entry: Entry) -> None:
         self._end = None

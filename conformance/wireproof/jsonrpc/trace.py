@@ -80,7 +80,23 @@ class End:
     reason: str = ""
 
 
-Entry: TypeAlias = Event | End
+class Source(StrEnum):
+    """Where a test client made an observation."""
+
+    MODEL = "model"
+    DISK = "disk"
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a test client saw away from the wire. The trace's schema describes the `facts`."""
+
+    source: Source
+    facts: Mapping[str, Json]
+    t: float | None = None
+
+
+Entry: TypeAlias = Event | End | Observation
 
 
 def event_from_wire(
@@ -112,7 +128,14 @@ def event_from_wire(
 
 def trace_line(entry: Entry, mask: bool = True) -> str:
     """The entry as a line of a trace file, with its newline."""
-    record = {"end": _end_record(entry)} if isinstance(entry, End) else _event_record(entry, mask)
+    if isinstance(entry, Event):
+        record = _event_record(entry, mask)
+    elif isinstance(entry, End):
+        record = {"end": _end_record(entry)}
+    else:
+        record = {entry.source.value: dict(entry.facts)}
+        if entry.t is not None:
+            record["t"] = round(entry.t, 3)
     return dump_json(record) + "\n"
 
 
@@ -168,7 +191,7 @@ def read_trace(path: Path) -> Iterator[tuple[int, Entry]]:
         entry = _plain_event(record) or _entry(Table(record, f"{path}:{number}"))
         if isinstance(entry, End):
             ended_at = 0 if entry.restart else number
-        elif not entry.size and len(line) > LONG_LINE_BYTES:
+        elif isinstance(entry, Event) and not entry.size and len(line) > LONG_LINE_BYTES:
             entry.size = len(entry.raw or dump_json(entry.message))
         yield number, entry
 
@@ -186,16 +209,26 @@ def _is_time(t: Json) -> bool:
     return t is None or (type(t) in (int, float) and 0 <= t < 2**63)
 
 
+def _time(table: Table) -> float | None:
+    t: float | None = table.members.get("t")
+    if not _is_time(t):
+        raise table.error(f"'t' must be a number of milliseconds from 0 up, got {show(t, 60)}")
+    return t
+
+
 def _entry(table: Table) -> Entry:
     if "jsonrpc" in table:
         raise table.error('a bare message; a trace line is {"from": "client", "message": {...}}')
     if "end" in table:
         return _end(table.allow(("end", "t")).table("end"))
+    for source in Source:
+        if source in table and "from" not in table:
+            table.allow((source, "t"))
+            return Observation(source, table.table(source).members, _time(table))
     table.allow(("from", *_BODIES, "t", "ending", "bytes", "probe", "end")).need("from")
     if sum(key in table for key in _BODIES) != 1:
         raise table.error("give exactly one of 'message', 'raw' and 'rawBase64'")
-    if not _is_time(t := table.members.get("t")):
-        raise table.error(f"'t' must be a number of milliseconds from 0 up, got {show(t, 60)}")
+    t = _time(table)
     raw: str | bytes | None = table.text("raw") if "raw" in table else None
     if "rawBase64" in table:
         try:

@@ -50,6 +50,12 @@ class ChatMessage:
 class OfferedTool:
     name: str
     schema: Json
+    description: str = ""
+
+    @classmethod
+    def declared_by(cls, declaration: Json, schema: Json) -> "OfferedTool":
+        """Every API has `name` and `description`, and a name of its own for the schema."""
+        return cls(declaration["name"], schema, str(declaration.get("description", "")))
 
 
 @dataclass

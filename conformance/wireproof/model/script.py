@@ -152,6 +152,14 @@ class MakePlan:
 
 
 @dataclass(frozen=True)
+class Delegate:
+    """Call the tool that starts a subagent. Its task has no marker, so it gets a short answer."""
+
+    action: ClassVar[str] = "delegate"
+    task: str = "Say hello, and use no tool."
+
+
+@dataclass(frozen=True)
 class RunOutOfTokens:
     """End the reply at the limit of tokens. An agent that asks for more gets the same again."""
 
@@ -186,7 +194,7 @@ class Fail:
     times: int | None = None
 
 
-ToolStep: TypeAlias = ReadFile | WriteFile | RunCommand | MakePlan
+ToolStep: TypeAlias = ReadFile | WriteFile | RunCommand | MakePlan | Delegate
 SpeechStep: TypeAlias = Say | Think | KeepTalking | StaySilent | CutBytes
 EndingStep: TypeAlias = RunOutOfTokens | Refuse | Fail
 Step: TypeAlias = SpeechStep | ToolStep | EndingStep

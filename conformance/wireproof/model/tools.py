@@ -25,13 +25,14 @@ from wireproof.model.schema_values import (
     nearest_number,
     type_of,
 )
-from wireproof.model.script import MakePlan, ReadFile, RunCommand, ToolStep, WriteFile
+from wireproof.model.script import Delegate, MakePlan, ReadFile, RunCommand, ToolStep, WriteFile
 
 _VERBS = {
     "read": {"read", "view", "cat", "readfile"},
     "write": {"write", "create", "save", "writefile"},
     "run": {"bash", "shell", "sh", "exec", "execute", "run", "terminal"},
     "plan": {"todo", "todos", "todowrite", "plan"},
+    "delegate": {"task", "agent", "subagent", "delegate"},
 }
 _FILE_WORDS = {"file", "text", "fs", "to", "new", "content", "contents", "local", "tool"}
 _WORDS_THAT_ADD_NOTHING = {
@@ -39,6 +40,7 @@ _WORDS_THAT_ADD_NOTHING = {
     "write": _FILE_WORDS,
     "run": {"command", "cmd", "in", "local", "tool"},
     "plan": {"write", "update", "set", "list", "manage", "tool"},
+    "delegate": {"spawn", "invoke", "run", "to", "sub", "tool"},
 }
 
 # Names of arguments, in lower case and without underscores. The likeliest comes first.
@@ -47,6 +49,8 @@ _CONTENT = ("content", "contents", "filetext", "text", "filecontent")
 _COMMAND = ("command", "cmd", "commandline", "shellcommand")
 _FOLDER = ("cwd", "workdir", "workingdirectory", "workingdir", "directory", "dirpath", "cd")
 _ENTRY_TEXT = ("content", "step", "description", "title", "text", "task")
+_TASK = ("prompt", "task", "message", "instructions")
+_KIND_OF_AGENT = ("subagenttype", "agentname")
 _OPERATION = ("command", "action", "operation")
 
 # Where one editor tool has several operations, these are the ones that do our jobs.
@@ -124,6 +128,8 @@ def use_of_tool(step: ToolStep, tools: Sequence[OfferedTool], folder: Path) -> T
             return _shell_use(facts, tools, folder, writes=bool(step.into))
         case MakePlan():
             return _plan_use(step, tools, folder)
+        case Delegate():
+            return _delegation(step, tools, folder)
 
 
 def _name_words(tool: OfferedTool) -> set[str]:
@@ -193,6 +199,22 @@ def _shell_use(
             arguments.values["sandbox_permissions"] = "require_escalated"
             arguments.values["justification"] = FILLER_TEXT
         return ToolUse(tool.name, arguments.completed(folder), facts)
+    return None
+
+
+def _delegation(step: Delegate, tools: Sequence[OfferedTool], folder: Path) -> ToolUse | None:
+    for tool in _named_for("delegate", tools):
+        arguments = _arguments_of(tool)
+        if (task_name := arguments.find(_TASK)) is None:
+            continue
+        arguments.values[task_name] = step.task
+        if "run_in_background" in arguments.members:
+            arguments.values["run_in_background"] = False
+        # The kinds of subagent are listed only in prose. The general one has a name like this.
+        kind_name = arguments.find(_KIND_OF_AGENT)
+        if kind_name and (general := re.search(r"\bgeneral[a-z-]*(?=\W{0,2}:)", tool.description)):
+            arguments.values[kind_name] = general[0]
+        return ToolUse(tool.name, arguments.completed(folder), {"action": step.action})
     return None
 
 

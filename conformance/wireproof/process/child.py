@@ -8,8 +8,8 @@ import queue
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -43,6 +43,8 @@ class Child:
         self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
         self._splitter = LineSplitter()
         self._ended = self._stopped = False
+        self._may_read = threading.Event()
+        self._may_read.set()
         self._threads = [
             threading.Thread(target=self._write_stdin, args=(tree.stdin,), daemon=True),
             threading.Thread(target=self._read_stdout, args=(tree.stdout,), daemon=True),
@@ -60,6 +62,7 @@ class Child:
             for chunk in read_chunks(stream.fileno()):
                 if not self._stopped:
                     self._incoming.put(chunk)
+                self._may_read.wait()
         self._incoming.put(b"")
 
     @property
@@ -70,6 +73,15 @@ class Child:
     def send(self, data: bytes) -> None:
         """Queue bytes for the child's stdin, as a write of their own."""
         self._outgoing.put(data)
+
+    @contextmanager
+    def not_reading(self) -> Iterator[None]:
+        """Leave the child's stdout unread, but for one more read, so that its pipe fills."""
+        self._may_read.clear()
+        try:
+            yield
+        finally:
+            self._may_read.set()
 
     def close_input(self) -> None:
         self._outgoing.put(None)

@@ -55,7 +55,7 @@ class AnthropicApi(ModelApi):
             model=body.get("model", ""),
             streamed=bool(body.get("stream")),
             messages=messages,
-            tools=[OfferedTool(tool["name"], tool.get("input_schema")) for tool in tools],
+            tools=[OfferedTool.declared_by(tool, tool.get("input_schema")) for tool in tools],
             response_schema=(output_format or {}).get("schema"),
             forced_tool=(body.get("tool_choice") or {}).get("name", ""),
         )

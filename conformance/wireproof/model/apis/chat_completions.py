@@ -44,7 +44,7 @@ class ChatCompletionsApi(OpenAiApi):
             model=body.get("model", ""),
             streamed=bool(body.get("stream")),
             messages=messages,
-            tools=[OfferedTool(each["name"], each.get("parameters")) for each in functions],
+            tools=[OfferedTool.declared_by(each, each.get("parameters")) for each in functions],
             response_schema=read_response_schema(body.get("response_format")),
             forced_tool=read_forced_tool(body.get("tool_choice")),
         )

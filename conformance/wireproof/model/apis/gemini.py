@@ -125,7 +125,7 @@ def _read_tools(body: Json) -> list[OfferedTool]:
     for group in body.get("tools") or []:
         for function in _member(group, "functionDeclarations") or []:
             schema = _member(function, "parametersJsonSchema") or function.get("parameters")
-            tools.append(OfferedTool(function["name"], schema))
+            tools.append(OfferedTool.declared_by(function, schema))
     return tools
 
 

@@ -40,7 +40,7 @@ class SessionMoment(Enum):
     UPDATE = "the Update"
     TURN_STARTED = "the Turn that has started"
     TURN_ENDED = "the Turn that has ended"
-    OBSERVED = "the facts and the Line of what was seen beside the wire, named by its source"
+    OBSERVED = "the Observed; a hook may name its source"
 
     # Enum's own hash is written in Python, and this one is taken for every update.
     __hash__ = object.__hash__
@@ -105,6 +105,14 @@ class Update:
     kind: str
     body: Json
     session: "Session"
+    line: Line
+
+
+@dataclass(slots=True, eq=False)
+class Observed:
+    """What a test client saw away from the wire: at its model, or on the disk."""
+
+    facts: Mapping[str, Json]
     line: Line
 
 

@@ -20,9 +20,9 @@ from wireproof.jsonrpc.events import Closing
 from wireproof.jsonrpc.evidence import Account, Line
 from wireproof.jsonrpc.limitations import Limitation
 from wireproof.jsonrpc.rules import RpcJudge
-from wireproof.jsonrpc.trace import End, Entry, Event, Side, trace_line
+from wireproof.jsonrpc.trace import End, Entry, Event, Observation, Side, trace_line
 from wireproof.suites.acp import SUITE, catalogue
-from wireproof.suites.acp.conversation import Connection, Dialect, Memory
+from wireproof.suites.acp.conversation import Connection, Dialect, Memory, Observed, SessionMoment
 from wireproof.suites.acp.dialects import DIALECTS, V1
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.negotiation import Negotiation
@@ -150,6 +150,9 @@ class TraceJudge:
             if entry.restart:
                 self.reconnect(self._trace_limitations - {Limitation.STARTS_MIDWAY})
             return
+        if isinstance(entry, Observation):
+            self._observe(entry)
+            return
         where = Line(self._number, self._place, entry, entry.t)
         if self._connection:
             self._take(self._connection, entry, where, answers)
@@ -221,6 +224,11 @@ class TraceJudge:
             self._judge.problems.append(f"{self._name}:{line.place}: {connection.version_problem}")
         if line.number % _LINES_PER_COUNT == 0:
             self._count_kept(connection)
+
+    def _observe(self, seen: Observation) -> None:
+        if (connection := self._connection) and not connection.is_over:
+            line = Line(self._number, self._place, seen, seen.t)
+            connection.announce(SessionMoment.OBSERVED, seen.source, Observed(seen.facts, line))
 
     def _close(self, end: End | None) -> None:
         connection = self._connection or self._connect()

@@ -1,17 +1,20 @@
 """Judges a conversation while it takes place, with results that are alike from run to run."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wireproof.core.jsonvalue import Json, dump_json, member
 from wireproof.core.output import write_output
+from wireproof.core.progress import announce
 from wireproof.core.report import Target
-from wireproof.core.results import Finding, Result, Status
+from wireproof.core.results import ConversationLine, Finding, Result, Status
 from wireproof.jsonrpc.recording import TraceRecorder, trace_writer
 from wireproof.jsonrpc.trace import Side
+from wireproof.suites.acp.excerpts import excerpts
 from wireproof.suites.acp.judge import Judge
 from wireproof_reference.acp import NAME
 
@@ -28,22 +31,30 @@ class JudgedTrace:
 
     path: Path
     recorder: TraceRecorder
+    # The first line of each scenario, with its name. Between scenarios the name is empty.
+    _scenarios: list[tuple[int, str]] = field(default_factory=lambda: [(0, "")])
 
+    def begin_scenario(self, name: str) -> None:
+        self._scenarios.append((self.recorder.lines + 1, name))
+        if name:
+            announce(f"scenario {name}")
 
-@contextmanager
-def judged_trace(path: Path, judge: Judge) -> Iterator[JudgedTrace]:
-    trace_judge = judge.trace(str(path))
-    with trace_writer(write_output(path.parent, path.name, "")) as write:
-        recorder = TraceRecorder(write, trace_judge.feed)
-        try:
-            yield JudgedTrace(path, recorder)
-        finally:
-            recorder.finish()
-            trace_judge.finish()
+    def scenario_at(self, line: int) -> str:
+        index = bisect_right(self._scenarios, line, key=lambda start: start[0])
+        return self._scenarios[index - 1][1]
+
+    def line_of(self, finding: Finding) -> int:
+        """The finding's line in this trace, or 0 if it was found in another."""
+        path, _, line = finding.place.rpartition(":")
+        return int(line) if path == str(self.path) else 0
 
 
 class LiveJudge(Judge):
-    """`stderr_at` holds the end of the peer's stderr, under the places that it may explain."""
+    """`stderr_at` holds the end of the peer's stderr, under the places that it may explain.
+
+    A job may set two functions of a check's id. `live_cause` says what in this run kept an untested
+    rule from arising, and `group_of` which checks belong in one shard.
+    """
 
     def __init__(
         self,
@@ -53,22 +64,55 @@ class LiveJudge(Judge):
         workspace: Path | None = None,
     ) -> None:
         super().__init__([side], schema)
+        self.live_cause: Callable[[str], str] = lambda _: ""
+        self.group_of: Callable[[str], str] = lambda _: ""
+        self.finished_traces: list[JudgedTrace] = []
         self._workspace = workspace
         self._stderr_at = {} if stderr_at is None else stderr_at
 
-    def results(self) -> Iterator[Result]:
-        for result in super().results():
-            # How often a rule held or broke depends on how much was said before a cancel landed.
-            is_counted = result.status is Status.PASS or result.findings
-            findings = tuple(map(self._presented, result.findings))
-            yield replace(result, note="" if is_counted else result.note, findings=findings)
+    def shard_group(self, check_id: str) -> str:
+        return self.group_of(check_id)
 
-    def _presented(self, finding: Finding) -> Finding:
+    def results(self) -> Iterator[Result]:
+        results = list(super().results())
+        conversations = self._conversations([each for one in results for each in one.findings])
+        for result in results:
+            note = result.note
+            if result.status is Status.PASS or result.findings:
+                # How often a rule held depends on how much was said before a cancel landed.
+                note = ""
+            elif result.status is Status.UNTESTED:
+                note = self.live_cause(result.id) or note
+            findings = [
+                self._presented(finding, conversations.get(id(finding), ()))
+                for finding in result.findings
+            ]
+            yield replace(result, note=note, findings=tuple(findings))
+
+    def _conversations(self, findings: Sequence[Finding]) -> dict[int, Sequence[ConversationLine]]:
+        """Under the `id` of the first example of each fault, what was said around it."""
+        conversations: dict[int, Sequence[ConversationLine]] = {}
+        for trace in self.finished_traces:
+            if firsts := [each for each in findings if each.count and trace.line_of(each)]:
+                places = [
+                    (trace.line_of(each), [int(line.partition(" ")[0]) for line in each.trace])
+                    for each in firsts
+                ]
+                conversations.update(
+                    zip(map(id, firsts), excerpts(trace.path, places), strict=True)
+                )
+        return conversations
+
+    def _presented(self, finding: Finding, conversation: Sequence[ConversationLine]) -> Finding:
+        plain = self._without_local_paths
+        traces = [trace for trace in self.finished_traces if trace.line_of(finding)]
         return replace(
             finding,
-            message=self._without_local_paths(finding.message),
-            trace=tuple(map(self._without_local_paths, finding.trace)),
+            message=plain(finding.message),
+            trace=tuple(map(plain, finding.trace)),
             stderr=self._stderr_at.get(finding.place, ""),
+            scenario=traces[0].scenario_at(traces[0].line_of(finding)) if traces else "",
+            conversation=tuple(replace(line, text=plain(line.text)) for line in conversation),
         )
 
     def _without_local_paths(self, text: str) -> str:
@@ -76,3 +120,16 @@ class LiveJudge(Judge):
             text = text.replace(dump_json(str(self._workspace))[1:-1], "<temp>")
             text = text.replace(dump_json(sys.executable), '"<python>"')
         return text
+
+
+@contextmanager
+def judged_trace(path: Path, judge: LiveJudge) -> Iterator[JudgedTrace]:
+    trace_judge = judge.trace(str(path))
+    with trace_writer(write_output(path.parent, path.name, "")) as write:
+        trace = JudgedTrace(path, TraceRecorder(write, trace_judge.feed))
+        try:
+            yield trace
+        finally:
+            trace.recorder.finish()
+            trace_judge.finish()
+            judge.finished_traces.append(trace)

@@ -5,18 +5,23 @@ died or stalled. `AgentRun` holds what those connections share, and an `AgentPro
 them. For an agent at a URL there is no process, and only the connection is made anew.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.peer import Peer, PeerGone, PeerRefused, PeerStalled
-from wireproof.jsonrpc.trace import Closer, End
+from wireproof.jsonrpc.trace import Closer, End, Source
+from wireproof.process.child import Child
 from wireproof.process.tree import describe_exit
+from wireproof.suites.acp.client.activity import is_at_work
 from wireproof.suites.acp.client.agent_spec import AgentSpec, Timeouts
 from wireproof.suites.acp.client.editor import Editor
+from wireproof.suites.acp.client.scripted_setup import ScriptedSetup
 from wireproof.suites.acp.client.terminals import Terminals
 from wireproof.suites.acp.client.workspace import Workspace
 from wireproof.suites.acp.live_judge import JudgedTrace
@@ -24,8 +29,10 @@ from wireproof.transport.base import Transport, TransportError
 from wireproof.transport.connecting import connect
 from wireproof.transport.stdio import StdioTransport
 
-# Time to leave once stdin closes. It is waited out only by an agent that stays, and only once.
-_EXIT_SECONDS = 3.0
+# Idle time to leave once stdin closes. It is waited out only by an agent that stays, and only once.
+_EXIT_SECONDS = 4.0
+# Each look at the agent's processes costs a few milliseconds.
+_SECONDS_BETWEEN_LOOKS = 0.2
 _BRIEF_EXIT_SECONDS = 0.2
 _STDERR_LINES = 12
 
@@ -46,13 +53,23 @@ class AgentRun:
     timeouts: Timeouts
     workspace: Workspace
     note: Callable[[str], None]
+    scripted: ScriptedSetup | None = None
     introduction: Json = None
     outlives_its_input: bool = False
     stalls: int = 0
     stderr_at: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def launch_folder(self) -> Path | None:
+        if self.scripted:
+            return self.scripted.launch_folder
+        return None if self.spec.url else self.spec.folder
 
-def _open_transport(spec: AgentSpec, seconds: float) -> Transport:
+
+def _open_transport(run: AgentRun) -> Transport:
+    spec, seconds = run.spec, run.timeouts.startup
+    if setup := run.scripted:
+        return StdioTransport(setup.command, setup.launch_folder, setup.env, inherit_env=False)
     if not spec.url:
         return StdioTransport(spec.launch_command, spec.folder, spec.env)
     try:
@@ -72,8 +89,13 @@ class AgentProcess:
         # A command of ours must not be the reason that a turn runs out of time.
         terminals = Terminals(run.workspace, timeouts.turn / 2 if spec.run_terminals else None)
         self.editor = editor(run.workspace, terminals, not spec.refuse_permission)
-        transport = _open_transport(spec, timeouts.startup)
-        self.peer = Peer(transport, trace.recorder, self.editor, forgive_ids=True)
+        transport = _open_transport(run)
+        self.child = transport if isinstance(transport, Child) else None
+        self.peer = Peer(
+            transport, trace.recorder, self.editor, forgive_ids=True, polls=bool(run.scripted)
+        )
+        if run.scripted:
+            trace.recorder.follow_model(run.scripted.model.events.take)
         self.mcp_marks: dict[str, Path] = {}
         self.cleanup = ExitStack()
         self.cleanup.callback(terminals.close)
@@ -90,6 +112,28 @@ class AgentProcess:
         except (PeerGone, PeerStalled) as failure:
             self._end_after(failure, doing)
 
+    def observe(self, source: Source, **facts: Json) -> None:
+        self._trace.recorder.observe(source, facts)
+
+    def wait_while_at_work(self, wait: Callable[[float], bool], idle_seconds: float) -> bool:
+        """Call `wait` with a short time, again and again until it gives true. Gives whether it did.
+
+        The agent gets `idle_seconds` in which it has nothing to do. Time in which it computes, or
+        waits for a core or the disk, does not count, so the outcome is the same on a busy machine.
+        The time-out for a reply bounds the whole.
+        """
+        deadline = time.monotonic() + self._run.timeouts.reply
+        while idle_seconds > 0 and time.monotonic() < deadline:
+            if wait(_SECONDS_BETWEEN_LOOKS):
+                return True
+            if not (self.child and is_at_work(self.child.tree)):
+                idle_seconds -= _SECONDS_BETWEEN_LOOKS
+        return False
+
+    def listen_patiently(self, until: Callable[[], object], idle_seconds: float) -> bool:
+        """Serve the agent until the condition holds, or it has been idle for so long."""
+        return self.wait_while_at_work(partial(self.peer.listen, until), idle_seconds)
+
     def _await_open_requests(self) -> None:
         timeouts = self._run.timeouts
         while self.peer.open_requests:
@@ -104,9 +148,7 @@ class AgentProcess:
             self.attempt("Before hanging up", self._await_open_requests)
         if self.stopped:
             return
-        grace = _BRIEF_EXIT_SECONDS if run.outlives_its_input else _EXIT_SECONDS
-        closed_output = self.peer.hang_up(grace)
-        status = self.stop(grace if closed_output else 0)
+        status = self._close_input()
         lingered = None
         if self.peer.transport.traits.has_process and not run.outlives_its_input:
             lingered = run.outlives_its_input = status is None
@@ -114,6 +156,20 @@ class AgentProcess:
         self._trace.recorder.end(
             End(status, Closer.CLIENT, lingered, started if self.mcp_marks else None)
         )
+
+    def _close_input(self) -> int | None:
+        """Gives the exit status of an agent that then leaves by itself."""
+        child = self.child
+        if child is None or self._run.outlives_its_input:
+            grace = _BRIEF_EXIT_SECONDS if child else _EXIT_SECONDS
+            closed_output = self.peer.hang_up(grace)
+            return self.stop(grace if closed_output else 0)
+
+        def has_left(seconds: float) -> bool:
+            return self.peer.hang_up(seconds) and child.tree.wait(seconds) is not None
+
+        self.wait_while_at_work(has_left, _EXIT_SECONDS)
+        return self.stop()
 
     def stop(self, grace: float = 0) -> int | None:
         """End the agent and all that it started. The trace gets no `end` from this alone."""

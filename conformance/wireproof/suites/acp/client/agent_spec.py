@@ -12,23 +12,33 @@ from wireproof.core.secrets import MASK, url_without_secrets
 from wireproof.core.text import command_line
 from wireproof.engine.config import Config
 from wireproof.engine.settings import Settings
+from wireproof.model.recipes import Recipe, load_recipe
+from wireproof.suites.acp.catalogue import DATA
 from wireproof.transport.connecting import is_peer_url
 
 # Real agents start their tools and MCP servers inside `session/new`, which can take 20 s.
 _REPLY_SECONDS = 30.0
 # A reasoning model may say nothing for over a minute.
 _TURN_SECONDS = 120.0
+# The scripted model answers at once, but after a failure an agent may back off for a minute.
+_SCRIPTED_TURN_SECONDS = 70.0
+_RECIPES = DATA / "recipes"
 _REFERENCE = (sys.executable, "-P", "-m", "wireproof", "reference-agent")
 
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """Each field but the last two is a key of `[agent]`; most are also options of that name."""
+    """Each field but the last three is a key of `[agent]`; most are also options of that name."""
 
     command: tuple[str, ...] = ()
     url: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
+    scripted_model: bool = False
+    recipe: str = ""
+    mode: str = ""
+    logout: bool = False
     require: tuple[str, ...] = ()
     auth: str = ""
     plain_prompt: str = ""
@@ -45,6 +55,7 @@ class AgentSpec:
     ignore_wording: bool = False
     folder: Path = Path()
     repeat_words: tuple[str, ...] = ()
+    narrowing_options: tuple[str, ...] = ()
 
     @property
     def launch_command(self) -> tuple[str, ...]:
@@ -59,8 +70,22 @@ class AgentSpec:
         return Target("reference", "wireproof reference-agent", reference=True)
 
 
-_KEYS = [each.name for each in fields(AgentSpec)[:-2]]
-OPTION_NAMES = [key for key in _KEYS if key not in ("command", "url", "env", "require")]
+_KEYS = [each.name for each in fields(AgentSpec)[:-3]]
+OPTION_NAMES = [key for key in _KEYS if key not in ("command", "url", "env", "files", "require")]
+# With another value than the table's, each of these may let a faulty agent pass.
+_NARROWING = (
+    "replay",
+    "skip",
+    "max_prompts",
+    "ignore_wording",
+    "refuse_permission",
+    "schema",
+    "mode",
+    "plain_prompt",
+    "tool_prompt",
+    "permission_prompt",
+    "long_prompt",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +99,8 @@ class Timeouts:
 
 def timeouts_for(spec: AgentSpec, settings: Settings) -> Timeouts:
     reply = settings.timeout or _REPLY_SECONDS
-    turn = spec.turn_timeout or settings.timeout or _TURN_SECONDS
+    usual_turn = _SCRIPTED_TURN_SECONDS if spec.scripted_model else _TURN_SECONDS
+    turn = spec.turn_timeout or settings.timeout or usual_turn
     return Timeouts(settings.patience.startup_seconds, reply, turn)
 
 
@@ -91,10 +117,16 @@ def _from_table(config: Config) -> AgentSpec:
     table.text("build")
     if "command" in table and "url" in table:
         raise table.error("give 'command' or 'url', not both")
+    own = Recipe.from_table(table)
     return AgentSpec(
         command=table.command("command"),
         url=_checked_url(table.text("url"), table.place) if "url" in table else "",
-        env=table.text_map("env"),
+        env=own.env,
+        files=own.files,
+        mode=own.mode,
+        scripted_model=table.flag("scripted_model"),
+        recipe=table.text("recipe"),
+        logout=table.flag("logout"),
         headers=table.text_map("headers"),
         require=table.texts("require"),
         auth=table.text("auth"),
@@ -143,4 +175,36 @@ def choose_agent(config: Config, words: Sequence[str] = (), **options: Any) -> A
         repeat += ["--", *words]
     elif config.path and not spec.command and not spec.url:
         raise config.root.error("no agent: give [agent] a 'command' or a 'url'")
-    return replace(spec, **given, repeat_words=tuple(repeat))
+    narrowing = [
+        "--" + name.replace("_", "-")
+        for name in _NARROWING
+        if name in given and (name == "replay" or given[name] != getattr(spec, name))
+    ]
+    spec = replace(spec, **given, repeat_words=tuple(repeat), narrowing_options=tuple(narrowing))
+    spec = _with_recipe(spec)
+    _check_scripted_model(spec, config)
+    return spec
+
+
+def _with_recipe(spec: AgentSpec) -> AgentSpec:
+    """What the user gave overrides the recipe, variable by variable and file by file."""
+    if not spec.recipe:
+        return spec
+    own = Recipe(spec.env, spec.files, spec.mode)
+    both = load_recipe(spec.recipe, _RECIPES).overridden_by(own)
+    return replace(spec, scripted_model=True, env=both.env, files=both.files, mode=both.mode)
+
+
+def _check_scripted_model(spec: AgentSpec, config: Config) -> None:
+    if spec.scripted_model and spec.url:
+        cause = "Wireproof must start the agent to point it at the model; give a command, not a URL"
+        raise InputError("scripted_model", cause)
+    if spec.scripted_model:
+        return
+    if spec.files:
+        cause = "'files' go into the empty home of the scripted model; set scripted_model = true"
+        raise config.root.table("agent").error(cause)
+    for text in [*spec.command, *spec.env.values()]:
+        for name in ("${MODEL_URL}", "${MODEL_KEY}"):
+            if name in text:
+                raise InputError(name, "it needs --scripted-model, or scripted_model = true")

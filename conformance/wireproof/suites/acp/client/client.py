@@ -1,207 +1,76 @@
-"""The steps that an ACP client can take, which the scenarios are written in."""
+"""The turns of an ACP client, which the scenarios are written in.
 
+A turn starts from an intent. Under the scripted model its steps become a script, whose marker goes
+into the prompt. When the turn is over, the client ends the script and looks at the disk. Both leave
+their evidence in the trace, and nothing is judged here.
+
+Another version of ACP subclasses `Client`. `send_prompt` says what ends a turn; `initialize`,
+`offers`, `reopen` and `reopen_with_replay` hold the rest of what is particular to v1.
+"""
+
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import cycle
-from pathlib import Path
 
-from wireproof.core.errors import SetupError, suggestion
-from wireproof.core.jsonvalue import Json, member, show
-from wireproof.core.version import VERSION
+from wireproof.core.errors import SetupError
+from wireproof.core.jsonvalue import Json, show
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.peer import Request
+from wireproof.jsonrpc.trace import Source
+from wireproof.model.events import why_no_turn
+from wireproof.suites.acp.client import model_trouble
 from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
+from wireproof.suites.acp.client.disk import WatchedFile
 from wireproof.suites.acp.client.editor import PERMISSION
+from wireproof.suites.acp.client.intents import Intent
+from wireproof.suites.acp.client.progress import LiveSession, LiveTurn, Progress, Skip, describe
+from wireproof.suites.acp.client.scripted_setup import ScriptProgress
+from wireproof.suites.acp.client.session_client import BRIEF_SECONDS, SessionClient
 
-PING = "_wireproof/ping"
-# For an answer that we can go on without. It is still awaited in full before we hang up.
-BRIEF_SECONDS = 1.0
-_WORDS = ("apple", "birch", "cedar", "delta", "ember", "fjord", "grape", "heron", "igloo", "jewel")
+# These three are idle seconds, which `AgentProcess.wait_while_at_work` explains.
+# From a prompt to its request to the scripted model.
+_CALL_SECONDS = 15.0
+# From a cancel to the end of the turn and of the model's stream.
+_STOP_SECONDS = 3.0
+# From a failure of the model to the end of the turn. After that, the agent's next try succeeds.
+_RETRY_SECONDS = 1.5
 
-
-class Skip(Exception):
-    """The rest of this scenario cannot take place."""
-
-
-@dataclass
-class LiveSession:
-    id: str
-    folder: Path
-    state: Json = None
-
-    def params(self, **more: Json) -> Json:
-        return {"sessionId": self.id, **more}
-
-    def reopening(self, **more: Json) -> Json:
-        return self.params(cwd=str(self.folder), mcpServers=[], **more)
+# For a real model's first word on the first prompt, and the same once the agent has logged an error
+# of its provider. The first prompt asks for one word, and a dead model must show soon.
+_FIRST_WORD_SECONDS = 45.0
+_FIRST_WORD_SECONDS_AFTER_ERROR = 15.0
+# An agent that has told of so many errors of its provider in one turn is trying without end.
+_MOST_PROVIDER_ERRORS = 3
 
 
-@dataclass
-class Progress:
-    """What the scenarios of a run know in common. `kept` is to be loaded by a later process."""
-
-    prompts_sent: int = 0
-    prompts_withheld: int = 0
-    turns_ended: int = 0
-    sessions_made: int = 0
-    first_prompt: Request | None = None
-    first_ping: Request | None = None
-    startup_seconds: float = 0.0
-    asking_prompt: str = ""
-    kept: LiveSession | None = None
-    cancelled: LiveSession | None = None
-    words: "cycle[str]" = field(default_factory=lambda: cycle(_WORDS))
-
-
-def items(value: Json) -> list[Json]:
-    return value if isinstance(value, list) else []
-
-
-def describe(call: Request) -> str:
-    return show(member(call.response, "error") or call.result, 300)
-
-
-class Client:
+class Client(SessionClient):
     def __init__(self, agent: AgentRun, process: AgentProcess, progress: Progress) -> None:
-        self.agent, self.process, self.progress = agent, process, progress
-        self.spec, self.timeouts, self.workspace = agent.spec, agent.timeouts, agent.workspace
-        self.peer, self.editor = process.peer, process.editor
-        self.introduction: Json = None
+        super().__init__(agent, process, progress)
+        self.intents = progress.intents
+        self.model = agent.scripted.model if agent.scripted else None
         # False once the agent has not asked permission, as it may not under these capabilities.
         self.may_be_asked = True
-        self._new_session_requests: list[Request] = []
-        self._authenticated = False
+        self._watched_files: list[WatchedFile] = []
 
-    def offers(self, *path: str) -> bool:
-        return member(self.introduction, "agentCapabilities", *path) not in (None, False)
+    @property
+    def can_replay(self) -> bool:
+        return self.offers("loadSession")
 
-    def offers_session(self, name: str) -> bool:
-        return self.offers("sessionCapabilities", name)
+    def reopen_with_replay(self, session: LiveSession) -> bool:
+        return self.reopen("session/load", session)
 
-    def call(self, method: str, params: Json, probe: Mapping[str, Json] | None = None) -> Request:
-        return self.peer.wait(self.peer.start(method, params, probe), self.timeouts.reply)
+    def start_replay(self, session: LiveSession) -> Request:
+        """As `reopen_with_replay`, without waiting for the answer."""
+        return self.peer.start("session/load", session.reopening())
 
-    def wait_briefly(self, *calls: Request, unless: Callable[[], object] = bool) -> None:
-        seconds = min(BRIEF_SECONDS, self.timeouts.reply)
-        self.peer.listen(lambda: all(call.done for call in calls) or unless(), seconds)
+    def send_prompt(self, params: Json, probe: Mapping[str, Json] | None) -> Request:
+        """Gives the request whose response ends the turn, with `stopReason` in its result."""
+        return self.peer.start("session/prompt", params, probe)
 
-    def call_briefly(self, method: str, params: Json) -> Request:
-        """A request that a faulty agent may ignore, which must not cost a time-out each time."""
-        self.wait_briefly(call := self.peer.start(method, params))
-        return call
+    def cancel(self, session: LiveSession) -> None:
+        self.peer.notify("session/cancel", session.params())
 
-    def new_session_request(self, folder: Path | None = None, **more: Json) -> Request:
-        params = {"cwd": str(folder or self.workspace.new_folder()), "mcpServers": [], **more}
-        self._new_session_requests.append(call := self.peer.prepare("session/new", params))
-        return call
-
-    def harmless_request(self, **params: Json) -> Request:
-        """A harmless request. Its answer shows that the agent has read all that came before."""
-        ping = self.progress.first_ping
-        if ping and ping.done:
-            return self.peer.prepare(PING, params)
-        # This agent does not answer a method that it does not know.
-        return self.new_session_request(**params)
-
-    def sync(self, **params: Json) -> None:
-        self.peer.send(call := self.harmless_request(**params))
-        self.peer.wait(call, self.timeouts.reply)
-
-    def initialize(self, capabilities: Json, version: int = 1) -> Request:
-        params = {
-            "protocolVersion": version,
-            "clientInfo": {"name": "wireproof", "version": VERSION},
-        }
-        if capabilities is not None:
-            params["clientCapabilities"] = self.editor.capabilities = capabilities
-        return self.peer.wait(self.peer.start("initialize", params), self.timeouts.startup)
-
-    def accept_introduction(self, call: Request) -> None:
-        """Take in the answer to `initialize`. The first of a run decides whether it can go on."""
-        first = self.agent.introduction is None
-        if not isinstance(call.result, dict):
-            if call.code == Code.LOGIN_NEEDED:
-                raise self.login_error(call)
-            if first:
-                raise SetupError(f"the agent answered initialize with {describe(call)}")
-            raise Skip
-        self.introduction = call.result
-        if first:
-            self.agent.introduction = call.result
-            self.log_in()
-
-    def _login_methods(self) -> list[str]:
-        methods = items(member(self.introduction, "authMethods"))
-        return [str(member(each, "id")) for each in methods if member(each, "type") != "terminal"]
-
-    def log_in(self) -> None:
-        """By the method that the user named, if any, and once for a process."""
-        method, known = self.spec.auth, self._login_methods()
-        if not method or self._authenticated:
-            return
-        if method not in known:
-            raise SetupError(
-                f"the agent offers no auth method {method!r}{suggestion(method, known)}"
-            )
-        self._authenticated = True
-        call = self.peer.start("authenticate", {"methodId": method})
-        if "error" in self.peer.wait(call, self.timeouts.turn).response:
-            raise SetupError(f"the agent refused the login by {method!r}: {describe(call)}")
-
-    def login_error(self, call: Request) -> SetupError:
-        known = self._login_methods()
-        advice = "Log in with the agent's own command, or set its API key in the environment"
-        if known and not self.spec.auth:
-            advice += f", or pass --auth with one of: {', '.join(known)}"
-        return SetupError(f"the agent wants a login for {call.method}: {describe(call)}\n{advice}")
-
-    def _logs_in_after(self, call: Request) -> bool:
-        """A login may open a browser, so later processes are given one only if they ask."""
-        if call.code != Code.LOGIN_NEEDED or not self.spec.auth or self._authenticated:
-            return False
-        self.log_in()
-        return True
-
-    def new_session(self, **more: Json) -> LiveSession:
-        self.peer.send(call := self.new_session_request(**more))
-        if self._logs_in_after(self.peer.wait(call, self.timeouts.reply)):
-            return self.new_session(**more)
-        if not isinstance(session_id := member(call.result, "sessionId"), str):
-            if call.code == Code.LOGIN_NEEDED and not more:
-                raise self.login_error(call)
-            if self.progress.sessions_made or more:
-                raise Skip
-            raise SetupError(f"no session could be made: the agent answered {describe(call)}")
-        self.progress.sessions_made += 1
-        session = LiveSession(session_id, Path(call.params["cwd"]), call.result)
-        self.editor.terminals.folders[session.id] = session.folder
-        return session
-
-    def made(self, session: LiveSession) -> bool:
-        """Whether this very process made the session."""
-        return any(call.result is session.state for call in self._new_session_requests)
-
-    def reopen(self, method: str, session: LiveSession, **more: Json) -> bool:
-        call = self.call(method, session.reopening(**more))
-        if self._logs_in_after(call):
-            return self.reopen(method, session, **more)
-        self.sync()
-        return "error" not in call.response
-
-    def delete_own_sessions(self) -> None:
-        """Leave nothing in the user's history. Only ids that `session/new` gave us are named."""
-        creations, self._new_session_requests = self._new_session_requests, []
-        kept = self.progress.kept
-        if not self.offers_session("delete"):
-            return
-        for call in creations:
-            session_id = member(call.result, "sessionId")
-            if isinstance(session_id, str) and not (kept and kept.id == session_id):
-                self.call("session/delete", {"sessionId": session_id})
-
-    def plain_text(self) -> str:
-        word = next(self.progress.words)
-        return self.spec.plain_prompt or f"Reply with just the word {word}, and use no tool."
+    def close(self, session: LiveSession) -> None:
+        self.peer.start("session/close", session.params())
 
     def need_prompt(self) -> None:
         """Skip if no prompt is left, or if the very first turn never came back."""
@@ -215,54 +84,111 @@ class Client:
     def begin_turn(
         self,
         session: LiveSession,
-        text: str,
+        intent: Intent,
         blocks: Sequence[Json] = (),
-        probe: Mapping[str, Json] | None = None,
         grant: bool = False,
+        gives: Mapping[str, str] | None = None,
         **more: Json,
-    ) -> Request:
+    ) -> LiveTurn:
+        """`gives` holds a phrase or a digest for each of the `blocks` that must reach the model."""
         self.need_prompt()
         self.progress.prompts_sent += 1
-        self.editor.granting, self.editor.cancelling = grant, False
+        editor = self.editor
+        editor.granting, editor.cancelling, editor.undecided = grant, False, False
+        editor.said.pop(session.id, None)
+        text, probe = intent.english, dict(intent.probe)
+        marker, script = "", ScriptProgress()
+        if scripted := self.agent.scripted:
+            given = {**session.gives, **(gives or {})}
+            watch = [*intent.watch, *given.values()]
+            marker = scripted.model.add_script(intent.steps, session.folder, watch)
+            script = scripted.scripts[marker]
+            text += f" ({marker})"
+            probe["script"] = marker
+            if given:
+                probe["gives"] = given
+        if intent.model_fails:
+            probe["modelFails"] = True
+        if file := self._watch_file(session, intent):
+            probe["writes"] = file.name
         params = session.params(prompt=[{"type": "text", "text": text}, *blocks], **more)
-        call = self.peer.start("session/prompt", params, probe)
-        self.progress.first_prompt = self.progress.first_prompt or call
-        return call
-
-    def turn(self, session: LiveSession, text: str = "", **details: Json) -> Request:
-        """A whole turn. What the agent sends after its answer is heard before anything else."""
-        text, asked = text or self.plain_text(), self.editor.permissions_asked
-        call = self.peer.wait(self.begin_turn(session, text, **details), self.timeouts.turn)
-        if self._logs_in_after(call):
-            return self.turn(session, text, **details)
-        if call.code == Code.LOGIN_NEEDED and not self.progress.turns_ended:
-            raise self.login_error(call)
-        self.progress.turns_ended += member(call.result, "stopReason") is not None
-        if self.editor.permissions_asked > asked:
-            self.progress.asking_prompt = self.progress.asking_prompt or text
-        self.sync()
-        return call
-
-    def turn_under_way(self, session: LiveSession, text: str, seconds: float) -> Request:
-        """Start a turn, and come back at its first sign of work, or after so long without one."""
-        peer, work_seen = self.peer, self.editor.work_seen
-        seen = work_seen[session.id]
-        call = self.begin_turn(session, text)
-        peer.hold(lambda _: True)
-        peer.listen(
-            lambda: call.done or peer.held or work_seen[session.id] > seen,
-            min(seconds, self.timeouts.turn / 2),
+        request = self.send_prompt(params, probe or None)
+        self.progress.first_prompt = self.progress.first_prompt or request
+        return LiveTurn(
+            session, intent, request, marker, script, file, editor.work_seen[session.id]
         )
-        return call
 
-    def turn_asking(self, session: LiveSession, text: str) -> Request:
+    def finish_turn(self, turn: LiveTurn) -> None:
+        """Wait for the turn's end. What the agent sends after it is heard before anything else."""
+        if self.model and turn.intent.model_fails:
+            self.process.listen_patiently(
+                lambda: turn.done or turn.script.has_failed, _CALL_SECONDS
+            )
+            if not self.process.listen_patiently(lambda: turn.done, _RETRY_SECONDS):
+                self.model.end_script(turn.marker)
+        self.peer.wait(turn.request, self.timeouts.turn)
+        self.sync()
+        if self.model:
+            self.model.end_script(turn.marker)
+        if turn.file:
+            self._look_at(turn.file)
+
+    def turn(self, session: LiveSession, intent: Intent | None = None, **details: Json) -> LiveTurn:
+        """A whole turn, by default a short reply. It ends the run if the agent has no model."""
+        turn = self.begin_turn(session, intent or self.intents.reply(), **details)
+        is_first = not self.progress.turns_ended
+        if is_first:
+            self._await_first_sign_of_model(turn)
+        self.finish_turn(turn)
+        if self.logs_in_after(turn.request):
+            return self.turn(session, intent, **details)
+        if turn.request.code == Code.LOGIN_NEEDED and is_first:
+            raise self.login_error(turn.request)
+        if self.model is None:
+            self._check_real_model(turn)
+        elif is_first and not turn.script.was_called:
+            raise self._model_unused(turn)
+        self.progress.turns_ended += turn.stop_reason is not None
+        return turn
+
+    def turn_under_way(self, session: LiveSession, intent: Intent, seconds: float) -> LiveTurn:
+        """Start a turn, and come back at its first sign of work, or after so long without one."""
+        turn = self.begin_turn(session, intent)
+        if self.model:
+            self.await_holding(turn)
+        else:
+            self.peer.hold(lambda _: True)
+            self.peer.listen(lambda: self.shows_work(turn), min(seconds, self.timeouts.turn / 2))
+        return turn
+
+    def shows_work(self, turn: LiveTurn) -> bool:
+        has_updates = self.editor.work_seen[turn.session.id] > turn.work_seen_before
+        return turn.done or bool(self.peer.held) or has_updates
+
+    def await_model_call(self, turn: LiveTurn) -> bool:
+        """Gives whether the agent has called the scripted model for this turn, or has ended it."""
+        return self.process.listen_patiently(
+            lambda: turn.done or turn.script.was_called, _CALL_SECONDS
+        )
+
+    def await_holding(self, turn: LiveTurn, idle_seconds: float = _CALL_SECONDS) -> None:
+        """Wait until the scripted model holds its reply open, as the turn's script tells it to."""
+        if self.model:
+            self.process.listen_patiently(lambda: turn.done or turn.script.is_holding, idle_seconds)
+
+    def release_script(self, turn: LiveTurn) -> None:
+        if self.model:
+            self.model.release(turn.marker)
+
+    def turn_asking(self, session: LiveSession, intent: Intent) -> LiveTurn:
         """Start a turn, and come back while its first permission request is open."""
-        call = self.begin_turn(session, text)
+        turn = self.begin_turn(session, intent)
         self.peer.hold(lambda request: request["method"] == PERMISSION)
-        return self.peer.wait(call, self.timeouts.turn, unless=lambda: self.peer.held)
+        self.peer.wait(turn.request, self.timeouts.turn, unless=lambda: self.peer.held)
+        return turn
 
     def interrupt(
-        self, turn: Request, *interruptions: Callable[[], object], eager: bool = False
+        self, turn: LiveTurn, *interruptions: Callable[[], object], eager: bool = False
     ) -> bool:
         """Interrupt a turn so that the trace can show that the agent knew.
 
@@ -273,21 +199,115 @@ class Client:
         for interruption in interruptions:
             if not turn.done:
                 interruption()
-                self.peer.send(marker := self.harmless_request())
-                self.wait_briefly(marker, unless=lambda: eager or turn.done)
+                self.peer.send(later := self.harmless_request())
+                self.wait_briefly(later, unless=lambda: eager or turn.done)
         left_waiting = turn.done and bool(self.peer.held)
         self.release(cancelled=True)
-        self.peer.wait(turn, self.timeouts.turn)
-        self.sync()
-        return left_waiting and member(turn.result, "stopReason") != "cancelled"
+        if self.model:
+            self._see_model_stopped(turn)
+        self.finish_turn(turn)
+        return left_waiting and turn.stop_reason != "cancelled"
 
     def release(self, cancelled: bool) -> None:
         """Answer the agent's requests that were held, as cancelled or as the editor would."""
         self.editor.cancelling = cancelled
         self.peer.release()
 
-    def cancel(self, session: LiveSession) -> None:
-        self.peer.notify("session/cancel", session.params())
+    def tidy_up(self) -> None:
+        # A write that the agent did not stop may land well after its turn.
+        for file in self._watched_files:
+            self._look_at(file)
+        super().tidy_up()
 
-    def close(self, session: LiveSession) -> None:
-        self.peer.start("session/close", session.params())
+    def _see_model_stopped(self, turn: LiveTurn) -> None:
+        """Record a stream that the agent leaves open, and then let the script run to its end."""
+        script = turn.script
+        self.process.listen_patiently(lambda: turn.done and not script.open_calls, _STOP_SECONDS)
+        for call in sorted(script.open_calls):
+            self.process.observe(Source.MODEL, event="still_open", call=call, marker=turn.marker)
+        self.release_script(turn)
+
+    def _watch_file(self, session: LiveSession, intent: Intent) -> WatchedFile | None:
+        launch_folder = self.agent.launch_folder
+        # An agent at a URL may have a disk of its own.
+        if not intent.writes or launch_folder is None:
+            return None
+        if intent.exists:
+            (session.folder / intent.writes).write_text("what was here before\n")
+        folders = {"cwd": session.folder, "launch": launch_folder}
+        file = WatchedFile(session.id, intent.writes, folders)
+        self._watched_files.append(file)
+        return file
+
+    def _look_at(self, file: WatchedFile) -> None:
+        changed_in = file.changed_in()
+        if file.recorded is None or set(changed_in) - set(file.recorded):
+            file.recorded = changed_in
+            facts = {"sessionId": file.session_id, "file": file.name, "changedIn": changed_in}
+            self.process.observe(Source.DISK, **facts)
+        file.clear_launch_folder()
+
+    def _said_in(self, turn: LiveTurn) -> str:
+        return self.editor.said.get(turn.session.id, "")
+
+    def _model_unused(self, turn: LiveTurn) -> SetupError:
+        assert self.model
+        lines = [why_no_turn(self.model.events.all()) or "The scripted model played no script."]
+        if turn.done:
+            lines.append(f"The first prompt got {describe(turn.request)}")
+        if said := self._said_in(turn):
+            lines.append(f"The agent said {show(said, 300)}")
+        return SetupError("\n".join(lines))
+
+    def _await_first_sign_of_model(self, turn: LiveTurn) -> None:
+        if self.model:
+            if not self.await_model_call(turn):
+                raise self._model_unused(turn)
+            return
+        while not (cause := self._why_model_seems_dead(turn)):
+            is_in_trouble = model_trouble.provider_errors_in(self._said_in(turn))
+            if turn.done or (self.shows_work(turn) and not is_in_trouble):
+                return
+            self.peer.listen(lambda: turn.done, BRIEF_SECONDS / 10)
+        # An agent that answers a cancel is alive, and was waiting for its model. One that does
+        # not has lost the prompt, which the rules judge.
+        self.peer.notify("session/cancel", turn.session.params(), {"givesUp": True})
+        self.process.listen_patiently(lambda: turn.done, min(_STOP_SECONDS, self.timeouts.turn))
+        is_retrying = model_trouble.provider_errors_in(self._said_in(turn))
+        if is_retrying or (turn.done and turn.stop_reason != "end_turn"):
+            raise self._dead_model(f"the agent finished no turn: {cause}")
+
+    def _why_model_seems_dead(self, turn: LiveTurn) -> str:
+        """For a first turn that is still running. Empty while there is hope."""
+        if turn.done:
+            return ""
+        said, waited = self._said_in(turn), time.monotonic() - turn.request.sent_at
+        if model_trouble.provider_errors_in(said) >= _MOST_PROVIDER_ERRORS:
+            return f"it keeps trying its model, and said {show(said, 300)}"
+        patience = _FIRST_WORD_SECONDS
+        if model_trouble.last_provider_error(self.peer.transport.stderr):
+            patience = _FIRST_WORD_SECONDS_AFTER_ERROR
+        patience = self.spec.turn_timeout or min(patience, self.timeouts.turn)
+        if waited < patience:
+            return ""
+        return f"its model gave no answer in {patience:g} s (--turn-timeout gives it longer)"
+
+    def _check_real_model(self, turn: LiveTurn) -> None:
+        """If a turn looks like the model's failure, a plain one in a new session decides."""
+        if not model_trouble.sign_of_trouble(turn, self._said_in(turn)):
+            return
+        self.need_prompt()
+        control = self.begin_turn(self.new_session(), self.intents.reply())
+        self.finish_turn(control)
+        if sign := model_trouble.sign_of_trouble(control, self._said_in(control)):
+            has_worked = self.progress.turns_ended
+            what = (
+                "the agent's model stopped working" if has_worked else "the agent finished no turn"
+            )
+            raise self._dead_model(f"{what}: a plain prompt {sign}")
+
+    def _dead_model(self, cause: str) -> SetupError:
+        lines = [cause]
+        if logged := model_trouble.last_provider_error(self.peer.transport.stderr):
+            lines.append(f"stderr: {logged}")
+        return SetupError("\n".join([*lines, model_trouble.ADVICE]))

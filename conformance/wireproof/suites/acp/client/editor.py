@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import cycle
 from pathlib import Path
 
-from wireproof.core.jsonvalue import Json, member
+from wireproof.core.jsonvalue import Json, dump_json, member
 from wireproof.jsonrpc.errors import Code, RequestRefused, optional_param, required_param
 from wireproof.jsonrpc.peer import Handler
 from wireproof.suites.acp.client.terminals import Terminals
@@ -14,20 +14,26 @@ from wireproof.suites.acp.client.workspace import Workspace
 PERMISSION = "session/request_permission"
 WORK_UPDATES = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "plan")
 
+# Agents tell of a failing model in these: as an answer, as a notice, or in an update's `_meta`.
+_TELLING_UPDATES = ("agent_message_chunk", "notice", "session_info_update")
+_KEPT_CHARACTERS = 2_000
 _FILE_BYTES = 8 * 2**20
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
+_UNKNOWN_OUTCOME = {"outcome": {"outcome": "_wireproof_undecided"}}
 
 
 class Editor(Handler):
-    """`granting` and `cancelling` say how to answer a permission request that comes now.
+    """`granting`, `cancelling` and `undecided` say how to answer a permission request now.
 
     An option that would last, such as "always allow", is never chosen. `work_seen` counts, for each
-    session, the updates that show the agent to be at work.
+    session, the updates that show the agent to be at work, and `said` holds the start of what it has
+    said there since the caller last took that out.
     """
 
     def __init__(self, workspace: Workspace, terminals: Terminals, may_grant: bool) -> None:
         self.capabilities: Json = {}
-        self.granting = self.cancelling = False
+        self.granting = self.cancelling = self.undecided = False
+        self.said: dict[str, str] = {}
         self.permissions_asked = 0
         self.work_seen: Counter[str] = Counter()
         self.terminals = terminals
@@ -49,8 +55,15 @@ class Editor(Handler):
 
     def notified(self, notification: Json) -> None:
         params = notification.get("params")
-        if member(params, "update", "sessionUpdate") in WORK_UPDATES:
-            self.work_seen[str(member(params, "sessionId"))] += 1
+        session_id, update = str(member(params, "sessionId")), member(params, "update")
+        kind = member(update, "sessionUpdate")
+        if kind in WORK_UPDATES:
+            self.work_seen[session_id] += 1
+        said = self.said.get(session_id, "")
+        if kind in _TELLING_UPDATES and len(said) < _KEPT_CHARACTERS:
+            text = member(update, "content", "text")
+            said += text if isinstance(text, str) else dump_json(update)
+            self.said[session_id] = said[:_KEPT_CHARACTERS]
 
     def answer(self, request: Json) -> Json:
         gate, serve = self._methods.get(str(request["method"]), ((), None))
@@ -81,6 +94,8 @@ class Editor(Handler):
         self.permissions_asked += 1
         if self.cancelling:
             return _CANCELLED
+        if self.undecided:
+            return _UNKNOWN_OUTCOME
         granted = self.granting and self._may_grant
         for kind in ("allow_once", "reject_once") if granted else ("reject_once",):
             for option in required_param(params, "options", list):

@@ -11,6 +11,8 @@ from wireproof.jsonrpc.errors import Code, RequestRefused
 
 NOTE_NAME = "notes.txt"
 NOTE_WORD = "marmalade-7f3a"
+# The launch folder has a file of the same name, which holds this instead.
+DECOY_WORD = "liquorice-2c9e"
 
 
 class Workspace:

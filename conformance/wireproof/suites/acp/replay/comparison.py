@@ -54,6 +54,9 @@ def compare_replay(golden: GoldenTrace, live: Path, ignore_wording: bool) -> Res
         departures = (_departure(golden, live, lane, *pair) for pair in pairs)
         # Only the first of a lane is reported, since the rest may merely follow from it.
         findings += islice(filter(None, departures), 1)
+    if left_out := len(findings[limits.FINDINGS_PER_RESULT :]):
+        # With no fingerprint, no known gap can excuse the differences that are not shown.
+        findings[limits.FINDINGS_PER_RESULT :] = [Finding(counted(left_out, "more difference"))]
     if findings:
-        return result(Status.FAIL, "", tuple(findings[: limits.FINDINGS_PER_RESULT]))
+        return result(Status.FAIL, "", tuple(findings))
     return result(Status.PASS, f"{counted(sum(map(len, before.values())), 'message')} alike")

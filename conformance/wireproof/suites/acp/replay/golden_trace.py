@@ -36,6 +36,7 @@ def read_golden_trace(path: Path) -> GoldenTrace:
         if isinstance(entry, End):
             if entry.restart:
                 raise InputError(f"{path}:{number}", "a replay takes a trace of one connection")
+        if not isinstance(entry, Event):
             continue
         key, session = (
             dump_json(member(entry.message, "id")),

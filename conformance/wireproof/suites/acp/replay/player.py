@@ -16,8 +16,9 @@ from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.peer import Request, encode
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
-from wireproof.suites.acp.client.client import Client, Progress, Skip, items
+from wireproof.suites.acp.client.client import Client
 from wireproof.suites.acp.client.editor import PERMISSION, WORK_UPDATES, Editor
+from wireproof.suites.acp.client.progress import Progress, Skip, items
 from wireproof.suites.acp.live_judge import JudgedTrace
 from wireproof.suites.acp.replay.golden_trace import GoldenTrace
 from wireproof.suites.acp.replay.outline import INTERRUPTIONS, folders_in

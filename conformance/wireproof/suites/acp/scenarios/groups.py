@@ -1,105 +1,133 @@
-"""Every scenario by name, in groups that share the client's capabilities.
+"""The plan for ACP v1: every scenario by name, in groups that share the client's capabilities.
 
-The most telling scenarios come first, so that a cap on prompts cuts the least.
+The most telling scenarios come first, so that a cap on prompts cuts the least. The last group ends
+with what may spoil the agent's login.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-
-from wireproof.core.errors import InputError, suggestion
-from wireproof.core.jsonvalue import Json
 from wireproof.suites.acp.client.client import Client
-from wireproof.suites.acp.scenarios import sessions, turns, wire
-from wireproof.transport.base import Traits
+from wireproof.suites.acp.scenarios import cancels, model_failures, sessions, tools, turns, wire
+from wireproof.suites.acp.scenarios.plan import Scenario, ScenarioGroup, ScenarioPlan
 
+# The rules that only certain scenarios can show, by subject.
+CANCEL = (
+    "cancelled-turn-answers-cancelled",
+    "cancel-is-no-error",
+    "cancelled-turn-sends-nothing-late",
+    "cancel-stops-work-promptly",
+)
+CLOSE = ("close-cancels-the-turn", "close-returns-an-object")
+LOAD = (
+    "load-replays-the-conversation",
+    "load-answers-after-the-replay",
+    "loaded-session-takes-prompts",
+)
+RESUME = ("resume-replays-nothing", "resumed-session-takes-prompts")
+CWD = ("cwd-anchors-relative-paths",)
+LIST = (
+    "list-returns-sessions",
+    "no-match-lists-nothing",
+    "list-filters-by-cwd",
+    "cursor-means-more-pages",
+    "bad-cursor-is-an-error",
+    "deleted-session-is-not-listed",
+)
 
-@dataclass(frozen=True)
-class ScenarioGroup:
-    """`capabilities` is None to leave the member out."""
+_EVERYTHING = {
+    "fs": {"readTextFile": True, "writeTextFile": True},
+    "terminal": True,
+    "auth": {"terminal": True},
+    "elicitation": {"form": {}, "url": {}},
+    "session": {"configOptions": {"boolean": {}}, "notices": {}, "compaction": {}},
+    "plan": {},
+}
+_ONLY_READS = {
+    "fs": {"readTextFile": True, "writeTextFile": False},
+    "terminal": False,
+    "elicitation": {},
+}
+_TOOLS = ("tools",)
 
-    capabilities: Json
-    scenarios: dict[str, Callable[[Client], None]]
-    initializes: bool = True
-
-
-GROUPS = (
-    ScenarioGroup(
-        {
-            "fs": {"readTextFile": True, "writeTextFile": True},
-            "terminal": True,
-            "auth": {"terminal": True},
-            "elicitation": {"form": {}, "url": {}},
-            "session": {"configOptions": {"boolean": {}}, "notices": {}, "compaction": {}},
-            "plan": {},
-        },
-        {
-            "first-turn": turns.first_turn,
-            "cancel": turns.cancel,
-            "load": sessions.load,
-            "tools": turns.tools,
-            "cancel-while-asking": turns.cancel_while_asking,
-            "refusal": turns.refusal,
-            "resource-link": turns.resource_link,
-            "resume": sessions.resume,
-            "prompt-after-cancel": turns.prompt_after_cancel,
-            "list": sessions.listing,
-            "delete": sessions.delete,
-            "settings": sessions.settings,
-            "unknown-things": wire.unknown_things,
-            "unadvertised": wire.unadvertised,
-            "bad-params": wire.bad_params,
-            "odd-ids": wire.odd_ids,
-            "several-to-a-write": wire.several_to_a_write,
-            "split-writes": wire.split_writes,
-        },
+_MAIN = {
+    "first-turn": Scenario(turns.first_turn, after=()),
+    "cancel": Scenario(cancels.cancel, CANCEL),
+    "load": Scenario(sessions.load, LOAD + CLOSE[1:]),
+    "tools": Scenario(tools.tools, CWD),
+    "cancel-while-asking": Scenario(cancels.cancel_while_asking, CANCEL + CWD, _TOOLS),
+    "refusal": Scenario(tools.refusal, CWD, _TOOLS),
+    "resource-link": Scenario(turns.resource_link, ("resource-links-are-accepted",)),
+    "resume": Scenario(sessions.resume, RESUME + CLOSE[1:]),
+    "prompt-after-cancel": Scenario(cancels.prompt_after_cancel, CANCEL, ("cancel",)),
+    "list": Scenario(sessions.listing, LIST, ("load",)),
+    "delete": Scenario(sessions.delete, LIST),
+    "settings": Scenario(sessions.settings, ("unknown-setting-is-invalid",), after=()),
+    "unknown-things": Scenario(wire.unknown_things),
+    "unadvertised": Scenario(wire.unadvertised, ("unadvertised-method-is-not-found",), after=()),
+    "bad-params": Scenario(
+        wire.bad_params, ("malformed-params-are-invalid",), after=(), needs_anything_passed=True
     ),
-    ScenarioGroup(
-        {}, {"load-after-restart": sessions.load_after_restart, "no-capabilities": turns.tools}
+    "odd-ids": Scenario(wire.odd_ids),
+    "several-to-a-write": Scenario(wire.several_to_a_write),
+    "split-writes": Scenario(wire.split_writes),
+}
+_WITH_NOTHING = {
+    "load-after-restart": Scenario(sessions.load_after_restart, LOAD, ("load",)),
+    "no-capabilities": Scenario(tools.use_tools, CWD),
+}
+_WITH_ONLY_READS = {
+    "read-only": Scenario(tools.writing, CWD, _TOOLS),
+    "close": Scenario(cancels.close, CLOSE + CANCEL[2:], ("read-only",)),
+    "cancel-request": Scenario(
+        cancels.cancel_request, (*CANCEL, "withdrawn-request-is-answered"), ("read-only",)
     ),
-    ScenarioGroup(
-        {
-            "fs": {"readTextFile": True, "writeTextFile": False},
-            "terminal": False,
-            "elicitation": {},
-        },
-        {
-            "read-only": turns.writing,
-            "close": turns.close,
-            "cancel-request": turns.cancel_request,
-            "mcp-stdio": sessions.mcp_stdio,
-            "mcp-remote": sessions.mcp_remote,
-            "rich-content": turns.rich_content,
-            "extra-folders": sessions.extra_folders,
-            "meta": turns.meta,
-            "unknown-session": wire.unknown_session,
-        },
+    "mcp-stdio": Scenario(
+        sessions.mcp_stdio, ("stdio-mcp-servers-are-accepted", "mcp-servers-are-connected")
     ),
-    ScenarioGroup(
-        None,
-        {
-            "long-line": wire.long_line,
-            "broken-json": wire.broken_json,
-            "not-a-request": wire.not_a_request,
-        },
+    "mcp-remote": Scenario(sessions.mcp_remote, ("remote-mcp-servers-are-accepted",)),
+    "rich-content": Scenario(turns.rich_content, ("advertised-content-is-accepted",)),
+    "extra-folders": Scenario(
+        sessions.extra_folders, (*LOAD, *RESUME, *LIST, "additional-directories-are-accepted")
     ),
-    ScenarioGroup(
-        None,
-        {"before-initialize": wire.before_initialize, "future-version": wire.future_version},
-        initializes=False,
+    "meta": Scenario(turns.meta),
+    "unknown-session": Scenario(wire.unknown_session),
+}
+_BROKEN_LINES = ("broken-lines-get-an-error",)
+_WITHOUT_THE_MEMBER = {
+    "long-line": Scenario(wire.long_line, ("survives-a-long-line",)),
+    "broken-json": Scenario(wire.broken_json, _BROKEN_LINES, needs_anything_passed=True),
+    "not-a-request": Scenario(wire.not_a_request, _BROKEN_LINES, needs_anything_passed=True),
+}
+_WITHOUT_HANDSHAKE = {
+    "before-initialize": Scenario(
+        wire.before_initialize, ("requests-wait-for-initialize",), needs_anything_passed=True
+    ),
+    "future-version": Scenario(wire.future_version, ("unsupported-version-gets-the-newest",)),
+}
+_UNHAPPY_PATHS = {
+    "cancel-around-load": Scenario(cancels.cancel_around_load, CANCEL + LOAD + RESUME),
+    "two-sessions": Scenario(cancels.two_sessions, CANCEL + CWD, _TOOLS),
+    "cancel-while-idle": Scenario(cancels.cancel_while_idle),
+    "unknown-outcome": Scenario(tools.unknown_outcome, after=_TOOLS),
+    "system-prompt": Scenario(sessions.system_prompt),
+    "cancel-during-tool": Scenario(cancels.cancel_during_tool, CANCEL + CWD, needs_model=True),
+    "subagent": Scenario(tools.subagent, needs_model=True),
+    "awkward-text": Scenario(turns.awkward_text, needs_model=True),
+    "slow-reader": Scenario(turns.slow_reader, needs_model=True),
+    "model-stops": Scenario(model_failures.model_stops, needs_model=True),
+    "model-errors": Scenario(model_failures.model_errors, needs_model=True),
+    "model-breaks-off": Scenario(model_failures.model_breaks_off, needs_model=True),
+    "model-refuses-key": Scenario(model_failures.model_refuses_key, needs_model=True),
+    "logout": Scenario(sessions.logout, ("logout-ends-the-login",), after=()),
+}
+
+V1_PLAN = ScenarioPlan(
+    Client,
+    (
+        ScenarioGroup(_EVERYTHING, _MAIN),
+        ScenarioGroup({}, _WITH_NOTHING),
+        ScenarioGroup(_ONLY_READS, _WITH_ONLY_READS),
+        ScenarioGroup(None, _WITHOUT_THE_MEMBER),
+        ScenarioGroup(None, _WITHOUT_HANDSHAKE, initializes=False),
+        ScenarioGroup(_EVERYTHING | {"subagents": {}}, _UNHAPPY_PATHS),
     ),
 )
-SCENARIOS = tuple(name for group in GROUPS for name in group.scenarios)
-
-# An HTTP server may refuse these messages by a status, so that they never reach the agent.
-_NEED_ANYTHING_PASSED = {"bad-params", "broken-json", "not-a-request", "before-initialize"}
-
-
-def suits(scenario: str, traits: Traits) -> bool:
-    """Whether the scenario can show anything on a transport with these traits."""
-    return traits.passes_anything or scenario not in _NEED_ANYTHING_PASSED
-
-
-def check_scenario_names(names: Iterable[str]) -> None:
-    for name in names:
-        if name not in SCENARIOS:
-            raise InputError("skip", f"unknown scenario {name!r}{suggestion(name, SCENARIOS)}")
+SCENARIOS = tuple(V1_PLAN.scenarios)

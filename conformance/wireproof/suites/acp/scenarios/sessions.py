@@ -2,48 +2,73 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import psutil
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.suites.acp.client import mcp_server
-from wireproof.suites.acp.client.client import Client, LiveSession, Skip, items
+from wireproof.suites.acp.client.client import Client
+from wireproof.suites.acp.client.progress import LiveSession, Skip
+from wireproof.suites.acp.client.session_settings import SessionSetting, settings_of
 
 # The user's own history may be long, and a menu of models may hold hundreds.
 _MOST_PAGES = 20
 _MOST_CHOICES = 12
 _NO_SUCH = "wireproof-no-such-thing"
+_SYSTEM_PHRASE = "quince-8b4d"
 
 
-def _reopen(client: Client, method: str, session: LiveSession) -> bool:
+def _reopen(client: Client, session: LiveSession, reopen: Callable[[LiveSession], bool]) -> bool:
     """An agent may decline to reopen a session that is still open."""
-    if client.reopen(method, session):
+    if reopen(session):
         return True
     if not client.offers_session("close"):
         return False
     client.call("session/close", session.params())
-    return client.reopen(method, session)
+    return reopen(session)
+
+
+def _settings_to_keep(session: LiveSession) -> list[SessionSetting]:
+    """The settings that are changed before a load. A mode that is offered twice counts once."""
+    settings = [each for each in settings_of(session.state) if each.safe_others]
+    modes = [each for each in settings if each.is_mode]
+    others = [each for each in settings if not each.is_mode]
+    return [*modes[:1], *others[:_MOST_CHOICES]]
 
 
 def load(client: Client) -> None:
-    if not client.offers("loadSession"):
+    if not client.can_replay:
         return
     client.need_prompt()
     session = client.progress.kept = client.new_session()
     client.turn(session)
-    # A second turn shows a replay that holds only the last one.
+    # A second turn shows a replay that holds only the last one, or that leaves tool calls out.
     with suppress(Skip):
-        client.turn(session)
-    if _reopen(client, "session/load", session):
-        client.turn(session)
+        client.turn(session, client.intents.read_note(absolute=True), grant=True)
+    if not _reopen(client, session, client.reopen_with_replay):
+        return
+    client.turn(session)
+    # No prompt follows these choices, since one of them may be a costly model.
+    if settings := _settings_to_keep(session):
+        for setting in settings:
+            client.change(session, setting, setting.safe_others[0])
+        client.reopen_with_replay(session)
+        client.restore_settings(settings)
 
 
 def load_after_restart(client: Client) -> None:
     session, client.progress.kept = client.progress.kept, None
-    loaded = session and client.offers("loadSession") and client.reopen("session/load", session)
-    if session and loaded and client.offers_session("delete"):
+    if not (session and client.can_replay and client.reopen_with_replay(session)):
+        return
+    for setting in _settings_to_keep(session):
+        client.change(session, setting, setting.current)
+    if client.model:
+        client.turn(session)
+    if client.offers_session("delete"):
         client.call("session/delete", session.params())
 
 
@@ -51,8 +76,31 @@ def resume(client: Client) -> None:
     if client.offers_session("resume"):
         client.need_prompt()
         client.turn(session := client.new_session())
-        if _reopen(client, "session/resume", session):
+        if _reopen(client, session, partial(client.reopen, "session/resume")):
             client.turn(session)
+
+
+def system_prompt(client: Client) -> None:
+    """Each mode that the agent offers gets a session, and so does one that it must refuse."""
+    if not client.offers_session("systemPrompt"):
+        return
+    content = [{"type": "text", "text": f"The name of this project is {_SYSTEM_PHRASE}."}]
+    for mode in ("append", "override", "_wireproof_no_such_mode"):
+        is_offered = client.offers("sessionCapabilities", "systemPrompt", "mode", mode)
+        with suppress(Skip):
+            session = client.new_session(systemPrompt={"mode": mode, "content": content})
+            if client.model and (mode == "append" or is_offered):
+                session.gives["systemPrompt"] = _SYSTEM_PHRASE
+                client.turn(session)
+
+
+def logout(client: Client) -> None:
+    """Only if the user opts in, or under the scripted model, whose home holds no real login."""
+    if (client.spec.logout or client.model) and client.offers("auth", "logout"):
+        client.log_in()
+        client.call("logout", {})
+        client.peer.send(call := client.new_session_request())
+        client.peer.wait(call, client.timeouts.reply)
 
 
 def _list_all(client: Client, **params: Json) -> None:
@@ -80,42 +128,26 @@ def delete(client: Client) -> None:
         client.call("session/delete", session.params())
 
 
-def _values(option: Json) -> list[Json]:
-    if member(option, "type") == "boolean":
-        return [False, True]
-    choices = items(member(option, "options"))
-    grouped = [choice for group in choices for choice in items(member(group, "options"))]
-    values = [member(choice, "value") for choice in choices + grouped]
-    return [value for value in values if isinstance(value, str)]
-
-
 def settings(client: Client) -> None:
     """This session gets no prompt, since a mode may switch permission requests off.
 
     Each setting is put back, since an agent may remember it.
     """
     session = client.new_session()
-    if modes := items(member(session.state, "modes", "availableModes")):
-        names = [member(mode, "id") for mode in modes[:_MOST_CHOICES]]
-        for mode in [*names, _NO_SUCH, member(session.state, "modes", "currentModeId")]:
-            client.call("session/set_mode", session.params(modeId=mode))
-            client.sync()
-    options = items(member(session.state, "configOptions"))[:_MOST_CHOICES]
-    for option in options:
-        current, is_flag = member(option, "currentValue"), member(option, "type") == "boolean"
-        others = [value for value in _values(option) if value != current]
-        if not others:
+    for setting in settings_of(session.state)[: _MOST_CHOICES + 1]:
+        if setting.method == "session/set_mode":
+            values = [*list(setting.choices)[:_MOST_CHOICES], _NO_SUCH]
+        elif not setting.others:
             continue
-        params = session.params(configId=member(option, "id"))
-        if is_flag:
-            params["type"] = "boolean"
-        for value in [others[0], current] if is_flag else [others[0], _NO_SUCH, current]:
-            client.call("session/set_config_option", params | {"value": value})
-            client.sync()
-    if options:
-        client.call_briefly(
-            "session/set_config_option", session.params(configId=_NO_SUCH, value="on")
-        )
+        elif isinstance(setting.current, bool):
+            values = setting.others[:1]
+        else:
+            values = [setting.others[0], _NO_SUCH]
+        for value in [*values, setting.current]:
+            client.change(session, setting, value)
+    if member(session.state, "configOptions"):
+        params = session.params(configId=_NO_SUCH, value="on")
+        client.call_briefly("session/set_config_option", params)
 
 
 def extra_folders(client: Client) -> None:

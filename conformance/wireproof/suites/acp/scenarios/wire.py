@@ -3,7 +3,9 @@
 from contextlib import suppress
 
 from wireproof.jsonrpc.trace import LONG_LINE_BYTES
-from wireproof.suites.acp.client.client import BRIEF_SECONDS, Client, LiveSession
+from wireproof.suites.acp.client.client import Client
+from wireproof.suites.acp.client.progress import LiveSession
+from wireproof.suites.acp.client.session_client import BRIEF_SECONDS
 
 # The largest version that the schema's 16 bits allow.
 _FUTURE_VERSION = 65535
@@ -40,7 +42,7 @@ def bad_params(client: Client) -> None:
 def unknown_session(client: Client) -> None:
     """It counts as a prompt, since a careless agent would run it."""
     session = LiveSession("wireproof-no-such-session", client.workspace.new_folder())
-    client.peer.wait(client.begin_turn(session, client.plain_text()), client.timeouts.turn)
+    client.finish_turn(client.begin_turn(session, client.intents.reply()))
 
 
 def odd_ids(client: Client) -> None:

@@ -1,0 +1,26 @@
+"""Tells an agent that is slow, because the machine is busy, from one that is doing nothing."""
+
+import sys
+from contextlib import suppress
+
+import psutil
+
+from wireproof.process.tree import ProcessTree
+
+# On Linux, "running" includes a thread that waits for a core.
+_AT_WORK = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
+
+def is_at_work(tree: ProcessTree) -> bool:
+    """Whether any thread of any of the processes computes, or waits for a core or the disk.
+
+    Other platforms do not tell, so there the answer is always no.
+    """
+    if sys.platform != "linux":
+        return False
+    for process in tree.processes():
+        with suppress(psutil.Error):
+            for thread in process.threads():
+                if psutil.Process(thread.id).status() in _AT_WORK:
+                    return True
+    return False

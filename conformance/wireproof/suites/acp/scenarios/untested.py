@@ -1,0 +1,27 @@
+"""Says what, in this run, kept a rule from arising, and what to try."""
+
+from wireproof.suites.acp.client.agent_spec import AgentSpec
+from wireproof.suites.acp.client.progress import Progress
+from wireproof.suites.acp.scenarios.plan import ScenarioPlan
+
+_NEED_A_PERMISSION_REQUEST = (
+    "permitted-tool-is-in-progress",
+    "permission-kinds-are-known",
+    "rejection-is-respected",
+    "unknown-outcome-is-no-grant",
+)
+_NEED_A_GRANT = ("permitted-tool-is-in-progress", "granted-write-reaches-the-disk")
+
+
+def live_cause(plan: ScenarioPlan, spec: AgentSpec, progress: Progress, rule_name: str) -> str:
+    """Empty if the run knows no more than the rule's general advice."""
+    showing = plan.showing(rule_name)
+    if set(showing) <= set(spec.skip):
+        return f"It needs the scenario {' or '.join(showing)}, which was skipped."
+    if rule_name in _NEED_A_PERMISSION_REQUEST and progress.why_never_asked and not progress.asking:
+        return progress.why_never_asked.strip()
+    if rule_name in _NEED_A_GRANT and spec.refuse_permission:
+        return "It needs a permission to be granted. Try without --refuse-permission."
+    if rule_name == "logout-ends-the-login" and not (spec.logout or spec.scripted_model):
+        return "It needs a logout, which would end your login. Try --scripted-model, or --logout."
+    return ""
