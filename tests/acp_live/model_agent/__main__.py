@@ -128,6 +128,9 @@ for line in sys.stdin.buffer:
         send(id=None, error=Refused(-32600).error)
     elif "method" not in message:
         answered(message)
+    elif message["method"] == "session/close":
+        # It waits for the turn, which may be waiting for a reply that this loop has to read.
+        threading.Thread(target=serve, args=[message], daemon=True).start()
     elif "id" in message:
         serve(message)
     elif message["method"] == "session/cancel":

@@ -26,8 +26,8 @@ class Editor(Handler):
     """`granting`, `cancelling` and `undecided` say how to answer a permission request now.
 
     An option that would last, such as "always allow", is never chosen. `work_seen` counts, for each
-    session, the updates that show the agent to be at work, and `said` holds the start of what it has
-    said there since the caller last took that out.
+    session, the updates that show the agent to be at work, and `said` holds the start of what it
+    has said there since the caller last took that out.
     """
 
     def __init__(self, workspace: Workspace, terminals: Terminals, may_grant: bool) -> None:

@@ -33,9 +33,8 @@ def read_golden_trace(path: Path) -> GoldenTrace:
         entries.append((number, entry))
         if len(entries) > MAX_LINES:
             raise InputError(path, f"longer than the limit of {MAX_LINES:,} lines for a replay")
-        if isinstance(entry, End):
-            if entry.restart:
-                raise InputError(f"{path}:{number}", "a replay takes a trace of one connection")
+        if isinstance(entry, End) and entry.restart:
+            raise InputError(f"{path}:{number}", "a replay takes a trace of one connection")
         if not isinstance(entry, Event):
             continue
         key, session = (

@@ -1,8 +1,8 @@
 """A plan of scenarios for one version of ACP, and the choice of those that a run needs.
 
 Most rules, such as those about the shape of a message, may be broken in any scenario. A check of
-such a rule needs the whole plan. Others can arise only where a scenario sets out to make them arise.
-A scenario lists those under `shows`, and their checks need only the scenarios that list them.
+such a rule needs the whole plan. Others can arise only where a scenario sets out to make them
+arise. A scenario lists those under `shows`, and their checks need only the scenarios that do so.
 """
 
 from collections.abc import Callable, Iterable, Mapping

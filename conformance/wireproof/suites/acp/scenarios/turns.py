@@ -3,6 +3,7 @@
 import base64
 import hashlib
 
+from wireproof.core.jsonvalue import Json
 from wireproof.model.script import CutBytes, Say, Think, long_answer
 from wireproof.suites.acp.client.client import Client
 from wireproof.suites.acp.client.session_client import PING
@@ -42,7 +43,7 @@ def resource_link(client: Client) -> None:
 def rich_content(client: Client) -> None:
     uri = (client.workspace.new_folder() / NOTE_NAME).as_uri()
     embedded = {"type": "resource", "resource": {"uri": uri, "text": _EMBEDDED_TEXT}}
-    samples = {"embeddedContext": (embedded, _EMBEDDED_TEXT)}
+    samples: dict[str, tuple[Json, str]] = {"embeddedContext": (embedded, _EMBEDDED_TEXT)}
     for kind, media_type, data in [("image", "image/png", _PNG), ("audio", "audio/wav", _WAV)]:
         block = {"type": kind, "mimeType": media_type, "data": base64.b64encode(data).decode()}
         samples[kind] = (block, hashlib.sha256(data).hexdigest())
