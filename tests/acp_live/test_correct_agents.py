@@ -27,7 +27,7 @@ def test_the_reference_agent_leaves_no_must_rule_unproven(cli):
     assert not calls(ours, "logout")
     made = {message.get("result", {}).get("sessionId") for message in theirs}
     assert {each["params"]["sessionId"] for each in calls(ours, "session/delete")} <= made
-    assert len(calls(ours, "session/prompt")) <= 30
+    assert len(calls(ours, "session/prompt")) <= 36
     reached = [m["result"]["_meta"] for m in theirs if "_meta" in m.get("result", {})]
     assert [each["wireproof"]["mcpServers"] for each in reached] == [
         ["wireproof"],

@@ -48,7 +48,7 @@ def test_a_fault_trips_exactly_its_rules(cli, row):
         ("takes_id_zero_for_none", "odd-ids", {"7"}),
         ("ignores_custom_requests", "split-writes", {"25"}),
         ("one_message_a_read", "several-to-a-write", {"7", "25"}),
-        ("hangs_on_a_prompt", "tools", {"7"}),
+        ("hangs_on_a_prompt", "tools", {"7", "70"}),
     ],
 )
 def test_a_request_that_is_never_answered_fails(cli, fault, scenario, failing):

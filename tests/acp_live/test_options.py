@@ -87,7 +87,7 @@ def test_no_file_outside_the_temporary_folder_is_served(cli):
     [
         ('comand = "x"', "did you mean 'command'"),
         ('command = "x"\nurl = "ws://localhost"', "not both"),
-        ('url = "http://localhost"', "give a WebSocket URL"),
+        ('url = "ftp://localhost"', "give a WebSocket URL"),
         ('command = "x"\nmax_prompts = -1', "a whole number from 0 up"),
         ('auth = "guest"', "no agent"),
     ],

@@ -91,10 +91,11 @@ class AcpReply(RpcReply):
     def is_blameless(self) -> bool:
         """Whether an error is explained by the request, a need to log in or a cancellation.
 
-        A test client may also have made the model fail on purpose.
+        A test client may also have made the model fail, or given an unknown outcome, on purpose.
         """
         call = self.call
-        is_odd = bool(call.defect) or call.has_custom_keys or "modelFails" in (call.probe or ())
+        is_provoked = any(key in (call.probe or ()) for key in ("modelFails", "unknownOutcome"))
+        is_odd = bool(call.defect) or call.has_custom_keys or is_provoked
         return is_odd or self.code in (Code.LOGIN_NEEDED, Code.CANCELLED)
 
 

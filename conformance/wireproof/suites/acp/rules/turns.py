@@ -104,7 +104,7 @@ class TurnRules(Listener):
     @on(SessionMoment.UPDATE, "user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
     def judge_message_id(self, update: Update) -> None:
         session, name = update.session, text_at(update.body, "messageId")
-        if name is None or session.turn is None:
+        if name is None or session.turn is None or session.opening:
             return
         key, turn = (session.id, name), session.turn.start.number
         by_user = update.kind == "user_message_chunk"

@@ -1,6 +1,7 @@
 """Scenarios about tools and permission: a grant, a rejection and an answer that is neither."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from wireproof.model.events import why_no_tool
 from wireproof.model.script import Delegate
@@ -106,7 +107,8 @@ def refusal(client: Client) -> None:
 def unknown_outcome(client: Client) -> None:
     """A later version may add outcomes. The agent may fail the turn, but must not go ahead."""
     session = session_that_asks(client)
-    turn = client.begin_turn(session, client.progress.asking[0]())
+    intent = replace(client.progress.asking[0](), probe={"unknownOutcome": True})
+    turn = client.begin_turn(session, intent)
     client.editor.undecided = True
     client.finish_turn(turn)
 
