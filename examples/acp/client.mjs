@@ -1,8 +1,10 @@
-// A small ACP client on the TypeScript SDK. It starts the agent that it is given, sends one prompt
-// in a temporary folder, allows each tool once, and ends with the agent's exit status.
+// An ACP client on the TypeScript SDK, with files and terminals. It starts the agent that it is
+// given, sends one prompt in a temporary folder, allows each tool once, and ends with the agent's
+// exit status.
 //
-//   node examples/acp/client.mjs wireproof reference-agent --out wireproof-out
+//   wireproof client -- node examples/acp/client.mjs '${AGENT}'
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -14,6 +16,34 @@ const [program, ...args] = process.argv.slice(2);
 const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
 const exited = once(child, "exit");
 const cwd = await mkdtemp(join(tmpdir(), "acp-client-"));
+const terminals = new Map();
+
+async function startTerminal({ command, args, env, cwd, outputByteLimit }) {
+  const variables = Object.fromEntries((env ?? []).map(({ name, value }) => [name, value]));
+  const options = { cwd: cwd ?? undefined, env: { ...process.env, ...variables } };
+  const program = spawn(command, args ?? [], { ...options, stdio: ["ignore", "pipe", "pipe"] });
+  await once(program, "spawn");
+  const terminal = { program, bytes: Buffer.alloc(0), truncated: false, exitStatus: null };
+  const gather = (chunk) => {
+    const bytes = Buffer.concat([terminal.bytes, chunk]);
+    let start = Math.max(0, bytes.length - (outputByteLimit ?? Infinity));
+    // Drop what is left of a character that the cut went through.
+    while (start > 0 && (bytes[start] & 0xc0) === 0x80) start++;
+    terminal.bytes = bytes.subarray(start);
+    terminal.truncated ||= start > 0;
+  };
+  program.stdout.on("data", gather);
+  program.stderr.on("data", gather);
+  terminal.exited = once(program, "close").then(([exitCode, signal]) => {
+    return (terminal.exitStatus = { exitCode, signal });
+  });
+  return terminal;
+}
+
+function terminalOf({ terminalId }) {
+  if (!terminals.has(terminalId)) throw acp.RequestError.resourceNotFound(terminalId);
+  return terminals.get(terminalId);
+}
 
 await acp
   .client({ name: "example-typescript-client" })
@@ -35,11 +65,30 @@ await acp
     await writeFile(path, content);
     return {};
   })
+  .onRequest("terminal/create", async ({ params }) => {
+    const terminalId = randomUUID();
+    terminals.set(terminalId, await startTerminal(params));
+    return { terminalId };
+  })
+  .onRequest("terminal/output", ({ params }) => {
+    const { bytes, truncated, exitStatus } = terminalOf(params);
+    return { output: bytes.toString(), truncated, exitStatus };
+  })
+  .onRequest("terminal/wait_for_exit", ({ params }) => terminalOf(params).exited)
+  .onRequest("terminal/kill", ({ params }) => {
+    terminalOf(params).program.kill();
+    return {};
+  })
+  .onRequest("terminal/release", ({ params }) => {
+    terminalOf(params).program.kill();
+    terminals.delete(params.terminalId);
+    return {};
+  })
   .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)), async (agent) => {
     await agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "example-typescript-client", version: "1.0.0" },
-      clientCapabilities: { fs: { readTextFile: true, writeTextFile: true } },
+      clientCapabilities: { fs: { readTextFile: true, writeTextFile: true }, terminal: true },
     });
     const { sessionId } = await agent.request("session/new", { cwd, mcpServers: [] });
     const text = "Create the file hello.txt.";

@@ -16,6 +16,7 @@ _SECTIONS = {
     "Judge": {
         "run": "Judge an implementation through a driver or a module.",
         "agent": "Judge a live ACP agent.",
+        "client": "Judge an ACP client that runs unattended.",
         "check": "Judge recorded ACP traffic.",
         "parity": "Work out the ACP parity manifest.",
         "validate": "Judge files and logs that you already have.",

@@ -8,37 +8,71 @@ from wireproof.cli import options
 from wireproof.process.tree import interrupt_on_termination
 from wireproof.suites.acp.reference_server import read_script, serve_reference
 
+script_option = click.option(
+    "--script", type=options.PATH, metavar="FILE", help="Answer prompts as this says."
+)
+patience_option = click.option(
+    "--patience",
+    type=float,
+    callback=options.positive_seconds,
+    metavar="SECONDS",
+    help="Go on after this long, if a request that needs no person gets no reply.  [default: 3]",
+)
+
 
 @click.command()
-@click.option("--script", type=options.PATH, metavar="FILE", help="Answer prompts as this says.")
+@script_option
 @click.option(
     "--out",
     type=options.PATH,
     metavar="DIR",
     help="Judge the client, and write report.json here when it hangs up.",
 )
+@click.option(
+    "--guided", is_flag=True, help="Also ask a person, in the chat, what the editor shows."
+)
+@patience_option
 @options.format_option
 @click.option("--strict", is_flag=True, help="Turn warnings into failures.")
 @options.gap_options
-def command(script: Path | None, out: Path | None, **judging: Any) -> int:
+# How `wireproof client` has the agent started: it gives the tour, and only records it.
+@click.option("--record-in", type=options.PATH, hidden=True)
+def command(
+    script: Path | None,
+    out: Path | None,
+    guided: bool,
+    patience: float | None,
+    record_in: Path | None,
+    **judging: Any,
+) -> int:
     """Serve the reference ACP agent on stdin and stdout, and judge its client.
 
     It needs no model. A prompt that starts with "say" is echoed, one that starts with "count" runs
-    for five seconds, and any other gets a tour of all that the client offers.
+    for five seconds, and any other gets a tour of all that the client offers. With --out, the tour
+    does everything that a legal agent may do.
     """
     steps = read_script(script)
     interrupt_on_termination()
-    if out is None:
-        if any(judging.values()):
+    if out is None and record_in is None:
+        if guided or patience or any(judging.values()):
             raise click.UsageError("The client is judged only with --out DIR.")
         serve_reference(steps)
         return 0
-    # Imported late, so that an agent which judges nobody starts at once.
+    # The rest is imported late, so that an agent which judges nobody starts at once.
+    from wireproof.suites.acp.tour.channel import PATIENCE
+    from wireproof.suites.acp.tour.stdio_server import record_tour
+
+    if record_in:
+        record_tour(steps, record_in, patience or PATIENCE)
+        return 0
     from wireproof.cli.session import conclude
     from wireproof.engine.run import conduct
     from wireproof.engine.settings import make_settings
     from wireproof.suites.acp.client_job import judge_client
+    from wireproof.writers.outputs import write_outputs
 
+    assert out
     settings = make_settings(out=out, **judging)
-    report = conduct("reference-agent", settings, [partial(judge_client, script=steps)])
-    return conclude(report, out, settings.formats, err=True)
+    publish = partial(write_outputs, folder=out, formats=settings.formats) if guided else None
+    job = partial(judge_client, script=steps, patience=patience or PATIENCE, publish=publish)
+    return conclude(conduct("reference-agent", settings, [job]), out, settings.formats, err=True)

@@ -199,7 +199,7 @@ class Agent:
             "protocolVersion": 1,
             "agentInfo": {"name": NAME, "version": self._version},
             "agentCapabilities": _CAPABILITIES,
-            "authMethods": [_LOGIN] + [_TERMINAL_LOGIN] * in_terminal,
+            "authMethods": [_LOGIN, _TERMINAL_LOGIN] if in_terminal else [_LOGIN],
         }
 
     def _authenticate(self, params: Json) -> Json:

@@ -49,6 +49,7 @@ _STEPS: dict[str, tuple[Callable[[Json], bool], str]] = {
     "write": (_table_with("path", "text"), "a table with 'path' and 'text'"),
     "run": (_is_texts, "a program and its arguments"),
     "kill": (_is_texts, "a program and its arguments"),
+    "confirm": (_is_text, "text"),
     "ask": (_is_text, "text"),
     "visit": (_is_text, "a URL"),
     "report": (_is_text, "text"),
@@ -131,10 +132,14 @@ _BUILT_IN = (
 
 @dataclass(frozen=True)
 class Script:
-    """A prompt that no turn matches gets the built-in ones. `login` demands `authenticate`."""
+    """A prompt that no turn matches gets the built-in ones, or else the steps of `tour`.
+
+    `login` demands `authenticate`.
+    """
 
     turns: tuple[ScriptedTurn, ...] = ()
     login: bool = False
+    tour: tuple[Step, ...] = _TOUR
 
     @classmethod
     def from_data(cls, data: Json) -> Self:
@@ -148,4 +153,4 @@ class Script:
 
     def steps_for(self, prompt: str) -> tuple[Step, ...]:
         turns = (*self.turns, *_BUILT_IN)
-        return next((turn.steps for turn in turns if turn.when.search(prompt)), _TOUR)
+        return next((turn.steps for turn in turns if turn.when.search(prompt)), self.tour)

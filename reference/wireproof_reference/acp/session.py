@@ -60,7 +60,7 @@ class Session:
             )
             for name, (category, values) in _SELECTS.items()
         ]
-        return selects + [option(_BOOLEAN, type="boolean")] * booleans
+        return [*selects, option(_BOOLEAN, type="boolean")] if booleans else selects
 
     def state(self, booleans: bool) -> dict[str, Json]:
         modes = [{"id": mode, "name": mode.title()} for mode in _SELECTS["mode"][1]]

@@ -192,6 +192,14 @@ class Turn:
     def _kill(self, words: Sequence[str]) -> Work:
         return self._in_terminal(words, kill=True)
 
+    def _confirm(self, title: str) -> Work:
+        """Ask permission for a tool that does nothing."""
+
+        def work(_: str) -> Work:
+            yield from ()
+
+        return self._tool(title, "other", work)
+
     def _ask(self, question: str) -> Work:
         if self._offers("elicitation", "form"):
             form = {"type": "object", "properties": {"answer": {"type": "string"}}}

@@ -5,13 +5,17 @@ from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import Dialect
 from wireproof.suites.acp.rules.acceptance import AcceptanceRules
 from wireproof.suites.acp.rules.cancellation import CancellationRules
+from wireproof.suites.acp.rules.cancelled_outcomes import CancelledOutcomeRules
 from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRules
+from wireproof.suites.acp.rules.client_tour import AgentProcessRules, TourRules
 from wireproof.suites.acp.rules.elicitation import ElicitationRules
 from wireproof.suites.acp.rules.files import FileRules
 from wireproof.suites.acp.rules.handshake import HandshakeRules
+from wireproof.suites.acp.rules.known_programs import KnownProgramRules
 from wireproof.suites.acp.rules.listing import ListingRules
 from wireproof.suites.acp.rules.locations import PathRules
 from wireproof.suites.acp.rules.messages import EnumRules, ShapeRules
+from wireproof.suites.acp.rules.read_back import ReadBackRules
 from wireproof.suites.acp.rules.refusals import RefusalRules
 from wireproof.suites.acp.rules.replay import ReplayRules
 from wireproof.suites.acp.rules.settings import SettingRules
@@ -50,6 +54,11 @@ V1 = Dialect(
         FileRules,
         TerminalRules,
         ElicitationRules,
+        CancelledOutcomeRules,
+        ReadBackRules,
+        KnownProgramRules,
+        TourRules,
+        AgentProcessRules,
     ),
 )
 

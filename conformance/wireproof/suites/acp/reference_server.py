@@ -1,6 +1,7 @@
 """Serves the reference agent on this process's stdin and stdout."""
 
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,9 +9,7 @@ from wireproof.core.errors import InputError
 from wireproof.core.files import read_toml
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.core.version import VERSION
-from wireproof.jsonrpc.recording import StreamRecorder
-from wireproof.jsonrpc.trace import Closer, End, Side
-from wireproof.process.lines import read_chunks, write_all
+from wireproof.process.lines import LineSplitter, LineTooLong, read_chunks, write_all
 from wireproof_reference.acp import Agent, Script, ScriptError, serve
 
 
@@ -21,19 +20,23 @@ def read_script(path: Path | None) -> Script:
         raise InputError(path, str(error)) from None
 
 
-def serve_reference(script: Script, recorder: StreamRecorder | None = None) -> None:
+def run_agent(script: Script, send: Callable[[Json], None], lines: Iterable[bytes]) -> None:
+    """The one place where the agent is made, with or without a judge around it."""
+    serve(Agent(send, script, VERSION), lines)
+
+
+def serve_reference(script: Script) -> None:
     """Until the client hangs up, which editors also do with a signal."""
-    listener = recorder or StreamRecorder()
 
     def send(message: Json) -> None:
-        listener.feed(Side.AGENT, line := dump_json(message).encode() + b"\n")
-        write_all(sys.stdout.fileno(), line)
+        write_all(sys.stdout.fileno(), dump_json(message).encode() + b"\n")
 
-    lines = (
-        line
-        for data in read_chunks(sys.stdin.fileno())
-        for line in listener.feed(Side.CLIENT, data)
-    )
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        serve(Agent(send, script, VERSION), lines)
-    listener.close(End(0, Closer.CLIENT))
+        run_agent(script, send, _lines_of_stdin())
+
+
+def _lines_of_stdin() -> Iterator[bytes]:
+    splitter = LineSplitter()
+    for chunk in read_chunks(sys.stdin.fileno()):
+        with suppress(LineTooLong):
+            yield from splitter.feed(chunk)

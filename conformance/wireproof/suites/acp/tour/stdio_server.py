@@ -1,0 +1,43 @@
+"""Serves the reference agent and its tour on this process's stdin and stdout."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from wireproof.core.errors import SetupError
+from wireproof.core.jsonvalue import Json
+from wireproof.jsonrpc.recording import Sink, TraceRecorder, trace_writer
+from wireproof.suites.acp.reference_server import run_agent
+from wireproof.suites.acp.tour.channel import Channel
+from wireproof.suites.acp.tour.host import host_agent, with_full_tour
+from wireproof.suites.acp.tour.link import StdioLink
+from wireproof_reference.acp import Script
+
+_HANG_UP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK")
+
+
+def serve_tour(script: Script, path: Path, patience: float, sinks: Sequence[Sink] = ()) -> str:
+    """Write the trace to `path`, and hand it to the sinks. If it is not whole, gives the reason."""
+
+    def serve_agent(send: Callable[[Json], None], lines: Iterable[bytes]) -> None:
+        try:
+            run_agent(script, send, lines)
+        finally:
+            # Many clients close stdin and send a signal at once. The report is still to be written.
+            for name in _HANG_UP_SIGNALS:
+                if number := getattr(signal, name, None):
+                    signal.signal(number, signal.SIG_IGN)
+
+    with trace_writer(path) as write:
+        channel = Channel(StdioLink(), TraceRecorder(write, *sinks), patience)
+        host_agent(serve_agent, channel)
+    return channel.problem
+
+
+def record_tour(script: Script, folder: Path, patience: float) -> None:
+    """Each start of the agent has a trace of its own. Their names sort by the time of the start."""
+    path = folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
+    if problem := serve_tour(with_full_tour(script), path, patience):
+        raise SetupError(problem)
