@@ -58,6 +58,8 @@ class AgentRun:
     outlives_its_input: bool = False
     stalls: int = 0
     stderr_at: dict[str, str] = field(default_factory=dict)
+    # Each connection to an agent at a URL, for the rules of the transport.
+    remote_transports: list[Transport] = field(default_factory=list)
 
     @property
     def launch_folder(self) -> Path | None:
@@ -73,12 +75,13 @@ def _open_transport(run: AgentRun) -> Transport:
     if not spec.url:
         return StdioTransport(spec.launch_command, spec.folder, spec.env)
     try:
-        return connect(spec.url, spec.headers, seconds)
+        run.remote_transports.append(transport := connect(spec.url, spec.headers, seconds))
     except TransportError as error:
         message = f"cannot connect to {spec.target.address}: it {error}"
         if error.status in (401, 403):
             message += "; give credentials with --header"
         raise SetupError(message) from None
+    return transport
 
 
 class AgentProcess:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
@@ -48,6 +49,18 @@ class Editor(Handler):
             **{name: (("terminal",), serve) for name, serve in terminals.methods.items()},
         }
         self._waiting: list[Json] = []
+        self._collected: dict[str, list[Json]] = {}
+
+    @contextmanager
+    def collecting(self, session_id: str) -> Iterator[list[Json]]:
+        """Gives a list that takes each update of this session until the block ends."""
+        try:
+            yield self._collected.setdefault(session_id, [])
+        finally:
+            del self._collected[session_id]
+
+    def shows_work(self, update: Json) -> bool:
+        return member(update, "sessionUpdate") in WORK_UPDATES
 
     @property
     def busy(self) -> bool:
@@ -57,8 +70,10 @@ class Editor(Handler):
         params = notification.get("params")
         session_id, update = str(member(params, "sessionId")), member(params, "update")
         kind = member(update, "sessionUpdate")
-        if kind in WORK_UPDATES:
+        if self.shows_work(update):
             self.work_seen[session_id] += 1
+        if session_id in self._collected and isinstance(update, dict):
+            self._collected[session_id].append(update)
         said = self.said.get(session_id, "")
         if kind in _TELLING_UPDATES and len(said) < _KEPT_CHARACTERS:
             text = member(update, "content", "text")

@@ -78,6 +78,10 @@ class Progress:
     why_never_asked: str = ""
     kept: LiveSession | None = None
     cancelled: LiveSession | None = None
+    # A session, and the params of its prompt with an idempotency key, for a later process.
+    keyed_prompt: tuple[LiveSession, Json] | None = None
+    # The `initialize` that asked for a version newer than any.
+    future_handshake: Request | None = None
 
 
 def items(value: Json) -> list[Json]:

@@ -19,11 +19,22 @@ PING = "_wireproof/ping"
 BRIEF_SECONDS = 1.0
 
 
+def is_v2_introduction(result: Json) -> bool:
+    """Some v1 agents repeat whatever version they are asked for, so the shape counts too."""
+    return member(result, "protocolVersion") == 2 and "agentCapabilities" not in result
+
+
+class VersionRefused(SetupError):
+    """The agent's first answer to `initialize` is an error, or names another version."""
+
+
 class SessionClient:
     """One connection's requests, login and sessions. `Client` adds the turns."""
 
     # The class that answers the agent's requests.
     editor_type: ClassVar[type[Editor]] = Editor
+    login_method: ClassVar[str] = "authenticate"
+    logout_method: ClassVar[str] = "logout"
 
     def __init__(self, agent: AgentRun, process: AgentProcess, progress: Progress) -> None:
         self.agent, self.process, self.progress = agent, process, progress
@@ -70,6 +81,14 @@ class SessionClient:
         self.peer.send(call := self.harmless_request(**params))
         self.peer.wait(call, self.timeouts.reply)
 
+    def sync_session(self, session_id: str) -> None:
+        """As `sync`. Over HTTP the answer must come on the session's stream, behind its updates."""
+        ping = self.progress.first_ping
+        if self.peer.transport.traits.ordered or not (ping and ping.done):
+            self.sync()
+        else:
+            self.sync(sessionId=session_id)
+
     def initialize(self, capabilities: Json, version: int = 1) -> Request:
         params = {
             "protocolVersion": version,
@@ -86,12 +105,20 @@ class SessionClient:
             if call.code == Code.LOGIN_NEEDED:
                 raise self.login_error(call)
             if first:
-                raise SetupError(f"the agent answered initialize with {describe(call)}")
+                raise VersionRefused(f"the agent answered initialize with {describe(call)}")
             raise Skip
+        if first and (cause := self.why_another_version(call.result)):
+            raise VersionRefused(cause)
         self.introduction = call.result
         if first:
             self.agent.introduction = call.result
             self.log_in()
+
+    def why_another_version(self, introduction: Json) -> str:
+        """Empty if the scenarios can go on after this result of `initialize`."""
+        if is_v2_introduction(introduction):
+            return "the agent does not speak ACP v1: it chose version 2"
+        return ""
 
     def login_methods(self) -> list[str]:
         methods = items(member(self.introduction, "authMethods"))
@@ -107,7 +134,7 @@ class SessionClient:
                 f"the agent offers no auth method {method!r}{suggestion(method, known)}"
             )
         self._authenticated = True
-        call = self.peer.start("authenticate", {"methodId": method})
+        call = self.peer.start(self.login_method, {"methodId": method})
         if "error" in self.peer.wait(call, self.timeouts.turn).response:
             raise SetupError(f"the agent refused the login by {method!r}: {describe(call)}")
 
@@ -142,8 +169,11 @@ class SessionClient:
             self.choose_mode(session, self.spec.mode)
         return session
 
+    def setting_params(self, session: LiveSession, setting: SessionSetting, value: Json) -> Json:
+        return session.params(**setting.params(value))
+
     def change(self, session: LiveSession, setting: SessionSetting, value: Json) -> Request:
-        call = self.call(setting.method, session.params(**setting.params(value)))
+        call = self.call(setting.method, self.setting_params(session, setting, value))
         self.sync()
         return call
 
@@ -177,8 +207,11 @@ class SessionClient:
         call = self.call(method, session.reopening(**more))
         if self.logs_in_after(call):
             return self.reopen(method, session, **more)
-        self.sync()
-        return "error" not in call.response
+        if "error" in call.response:
+            self.sync()
+            return False
+        self.sync_session(session.id)
+        return True
 
     def tidy_up(self) -> None:
         """Before hanging up, leave the user's agent as it was found."""

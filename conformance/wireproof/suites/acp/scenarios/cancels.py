@@ -18,7 +18,7 @@ _PUT_OFF_SECONDS = 2.0
 _COMMAND_SECONDS = 5
 
 
-def _busy_turn(
+def busy_turn(
     client: Client, session: LiveSession | None = None, seconds: float = BRIEF_SECONDS
 ) -> LiveTurn:
     client.need_prompt()
@@ -38,7 +38,7 @@ def _waiting_turn(client: Client) -> LiveTurn:
         client.release(cancelled=True)
         client.finish_turn(turn)
         client.may_be_asked = False
-    return _busy_turn(client)
+    return busy_turn(client)
 
 
 def _cancel(client: Client, turn: LiveTurn, eager: bool = False) -> bool:
@@ -52,10 +52,10 @@ def cancel(client: Client) -> None:
         silent = client.intents.keep_working(silently=True)
         _cancel(client, client.turn_under_way(client.new_session(), silent, BRIEF_SECONDS))
     for seconds in (BRIEF_SECONDS, _FIRST_WORD_SECONDS):
-        turn = _busy_turn(client, seconds=seconds)
+        turn = busy_turn(client, seconds=seconds)
         was_at_work = client.shows_work(turn)
         if _cancel(client, turn):
-            turn = _busy_turn(client, seconds=seconds)
+            turn = busy_turn(client, seconds=seconds)
             _cancel(client, turn, eager=True)
         if was_at_work:
             break
@@ -93,7 +93,7 @@ def close(client: Client) -> None:
     client.call("session/close", client.new_session().params())
     _stop_waiting_turn(client, client.close)
     if client.model and client.may_be_asked and client.progress.asking:
-        turn = _busy_turn(client)
+        turn = busy_turn(client)
         client.interrupt(turn, partial(client.close, turn.session))
 
 
@@ -135,12 +135,12 @@ def cancel_around_load(client: Client) -> None:
         and client.offers_session("resume")
         and client.reopen("session/resume", session)
     ):
-        _cancel(client, _busy_turn(client, session))
+        _cancel(client, busy_turn(client, session))
     if not client.can_replay:
         return
     if client.model and client.reopen_with_replay(session):
-        _cancel(client, _busy_turn(client, session))
-    turn = _busy_turn(client, session)
+        _cancel(client, busy_turn(client, session))
+    turn = busy_turn(client, session)
     load = client.start_replay(session)
     client.process.listen_patiently(lambda: load.done, _PUT_OFF_SECONDS)
     _cancel(client, turn)

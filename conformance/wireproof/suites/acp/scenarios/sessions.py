@@ -98,7 +98,7 @@ def logout(client: Client) -> None:
     """Only if the user opts in, or under the scripted model, whose home holds no real login."""
     if (client.spec.logout or client.model) and client.offers("auth", "logout"):
         client.log_in()
-        client.call("logout", {})
+        client.call(client.logout_method, {})
         client.peer.send(call := client.new_session_request())
         client.peer.wait(call, client.timeouts.reply)
 
@@ -146,8 +146,8 @@ def settings(client: Client) -> None:
         for value in [*values, setting.current]:
             client.change(session, setting, value)
     if member(session.state, "configOptions"):
-        params = session.params(configId=_NO_SUCH, value="on")
-        client.call_briefly("session/set_config_option", params)
+        unknown = SessionSetting("session/set_config_option", False, None, {}, _NO_SUCH)
+        client.call_briefly(unknown.method, client.setting_params(session, unknown, "on"))
 
 
 def extra_folders(client: Client) -> None:
@@ -171,7 +171,8 @@ def _on_this_machine(client: Client) -> None:
         raise Skip
 
 
-def mcp_stdio(client: Client) -> None:
+def mcp_stdio(client: Client, **more: Json) -> None:
+    """`more` holds further members of the server's entry."""
     _on_this_machine(client)
     mark = client.workspace.new_folder() / "mcp-server-started"
     # A copy, so that a published report does not tell where Wireproof is installed.
@@ -179,7 +180,7 @@ def mcp_stdio(client: Client) -> None:
     arguments = ["-I", "-S", str(script), str(mark)]
     server = {"name": "wireproof", "command": sys.executable, "args": arguments, "env": []}
     # An agent may put off connecting until its first turn.
-    client.turn(client.new_session(mcpServers=[server]))
+    client.turn(client.new_session(mcpServers=[server | more]))
     client.process.mcp_marks["wireproof"] = mark
     # On a busy machine the server may be launched, and yet not run before we hang up.
     launched = (each.info["cmdline"] or () for each in psutil.process_iter(["cmdline"]))

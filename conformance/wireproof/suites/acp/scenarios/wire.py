@@ -105,4 +105,4 @@ def before_initialize(client: Client) -> None:
 
 
 def future_version(client: Client) -> None:
-    client.initialize({}, _FUTURE_VERSION)
+    client.progress.future_handshake = client.initialize({}, _FUTURE_VERSION)
