@@ -44,7 +44,7 @@ def toml(value):
 def wireproof_in(folder, *words):
     """As `Cli`, but ten times cheaper, since it starts no Python of its own."""
     report = Path(folder, "wireproof-out", "report.json")
-    if words[0] in ("gate", "run"):
+    if words[0] in ("gate", "run", "diff"):
         report.unlink(missing_ok=True)
     with chdir(folder):
         done = CliRunner().invoke(

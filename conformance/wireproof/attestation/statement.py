@@ -68,6 +68,8 @@ def objections(report: Report) -> Iterator[str]:
         yield f"the verdict is {report.verdict}"
     if report.judged_reference:
         yield "the run judged Wireproof's own reference, not this commit's code"
+    if report.command == "diff":
+        yield "`wireproof diff` shows that two targets agree, and not that either is right"
     if report.subject.dirty:
         yield "the run was made with uncommitted changes"
     if shard := report.selection.shard:

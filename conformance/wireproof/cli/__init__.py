@@ -20,7 +20,7 @@ _SECTIONS = {
         "check": "Judge recorded ACP traffic.",
         "parity": "Work out the ACP parity manifest.",
         "validate": "Judge files and logs that you already have.",
-        "diff": "Show where two implementations disagree.",
+        "diff": "Show what changed between two releases or implementations.",
     },
     "Decide": {
         "gate": "Build one commit apart from your tree, and judge it.",

@@ -13,6 +13,39 @@ from wireproof.gating.gate import GateOptions, run_gate
 
 _BISECT_SKIP = 125
 
+copy_options = options.stacked(
+    click.option(
+        "--borrow",
+        type=options.PATH,
+        multiple=True,
+        metavar="PATH",
+        help="Take this file too, such as a driver, from beside that configuration.",
+    ),
+    click.option(
+        "--tool-folder",
+        "tool_folders",
+        type=options.PATH,
+        multiple=True,
+        metavar="DIR",
+        help="An untracked folder of third-party tools in the checkout, which the commit may use.",
+    ),
+    click.option(
+        "--tracing/--no-tracing",
+        default=True,
+        help="On Linux, see every file that the build and the target open. On by default.",
+    ),
+    click.option(
+        "--build-timeout",
+        "build_seconds",
+        type=float,
+        callback=options.positive_seconds,
+        default=BUILD_SECONDS,
+        metavar="SECONDS",
+        help="Wait this long for the build.",
+    ),
+)
+"""How a commit's copy is built and watched, here and in `diff`."""
+
 
 @click.command()
 @click.option("--sha", "revision", required=True, metavar="REV", help="The commit to judge.")
@@ -30,35 +63,7 @@ _BISECT_SKIP = 125
     metavar="FILE",
     help="The base's own configuration, if the gate cannot tell where it was.",
 )
-@click.option(
-    "--borrow",
-    type=options.PATH,
-    multiple=True,
-    metavar="PATH",
-    help="Take this file too, such as a driver, from beside that configuration.",
-)
-@click.option(
-    "--tool-folder",
-    "tool_folders",
-    type=options.PATH,
-    multiple=True,
-    metavar="DIR",
-    help="An untracked folder of third-party tools in the checkout, which the commit may use.",
-)
-@click.option(
-    "--tracing/--no-tracing",
-    default=True,
-    help="On Linux, see every file that the build and the target open. On by default.",
-)
-@click.option(
-    "--build-timeout",
-    "build_seconds",
-    type=float,
-    callback=options.positive_seconds,
-    default=BUILD_SECONDS,
-    metavar="SECONDS",
-    help="Wait this long for the build.",
-)
+@copy_options
 @click.option("--bisect", is_flag=True, help="Exit 125, not 2, so that git bisect skips a commit.")
 @options.verdict_options
 @options.config_option

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from wireproof.core.diff_summary import DiffCause
 from wireproof.core.report import Report, Target
 from wireproof.core.results import Finding, Result
 from wireproof.core.secrets import SECRETS
@@ -35,6 +36,12 @@ def _redacted_target(target: Target) -> Target:
     return replace(target, address=address, name=name, version=version)
 
 
+def _redacted_cause(cause: DiffCause) -> DiffCause:
+    texts = map(SECRETS.hide, (cause.message, cause.input, cause.before, cause.after))
+    message, given, before, after = texts
+    return replace(cause, message=message, input=given, before=before, after=after)
+
+
 def redacted(report: Report) -> Report:
     parity = report.parity and tuple(map(SECRETS.hide_in, report.parity))
     narrowed = tuple(map(SECRETS.hide, report.selection.narrowed))
@@ -46,6 +53,7 @@ def redacted(report: Report) -> Report:
         notes=tuple(map(SECRETS.hide, report.notes)),
         selection=replace(report.selection, narrowed=narrowed),
         parity=parity,
+        changes=report.changes and tuple(map(_redacted_cause, report.changes)),
         terms=report.terms and SECRETS.hide_in(dict(report.terms)),
         config_from=SECRETS.hide(report.config_from),
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from wireproof.core.diff_summary import DiffCause
 from wireproof.core.jsonvalue import Json
 from wireproof.core.results import FAILING, UNPROVEN, Requirement, Result, Status
 
@@ -64,7 +65,7 @@ class Report:
 
     `terms` holds the settings that the target was held to, by their names in wireproof.toml; it is
     None in a report of the first release. `config_from` names the commit or file that gave the
-    gate its configuration, if that was not the judged commit.
+    gate its configuration, if that was not the judged commit. Only `diff` has `changes`.
     """
 
     command: str
@@ -84,6 +85,7 @@ class Report:
     seconds: float = 0.0
     terms: Mapping[str, Json] | None = None
     config_from: str = ""
+    changes: tuple[DiffCause, ...] | None = None
 
     @property
     def target(self) -> Target:

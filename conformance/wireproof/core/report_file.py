@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wireproof.core import limits
+from wireproof.core.diff_summary import cause_from, cause_to_json
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
 from wireproof.core.jsonvalue import Json, dump_json
@@ -44,6 +45,7 @@ def report_to_json(report: Report) -> dict[str, Json]:
         "parity": report.parity,
         "terms": report.terms,
         "configFrom": report.config_from or None,
+        "changes": None if report.changes is None else list(map(cause_to_json, report.changes)),
     }
     return document | {name: value for name, value in optional.items() if value is not None}
 
@@ -119,6 +121,7 @@ def report_from_json(document: Json, place: str) -> Report:
         seconds=table.seconds("seconds", 0.0) if table.members.get("seconds") else 0.0,
         terms=table.table("terms").members if "terms" in table else None,
         config_from=table.text("configFrom"),
+        changes=tuple(map(cause_from, table.tables("changes"))) if "changes" in table else None,
     )
     if (stated := table.text("verdict")) != report.verdict:
         raise table.error(f"the verdict {stated!r} does not follow from the results")

@@ -20,7 +20,7 @@ from wireproof.engine.run import INTERRUPTED, conduct
 from wireproof.engine.settings import Settings, make_settings
 from wireproof.engine.terms import terms_of
 from wireproof.gating import configuration
-from wireproof.gating.build import BUILD_SECONDS, build
+from wireproof.gating.build import BUILD_SECONDS, advice_on, build
 from wireproof.gating.changes import changes_between, held_to_base
 from wireproof.gating.checkout import resolve_commit
 from wireproof.gating.configuration import Borrowed, HeadConfig, NotConfigured
@@ -28,12 +28,6 @@ from wireproof.gating.expectations import expectation_changes, expectations_in
 from wireproof.gating.revision import Revision, laid_out
 from wireproof.gating.running_servers import check_running_server
 from wireproof.gating.working_trees import real
-
-_BUILD_ADVICE = (
-    "The gate's copy holds only committed files. If the target needs more, such as node_modules,"
-    " give its table a `build` command."
-)
-_BORROW_ADVICE = "If it needs a driver from where the configuration came from, give --borrow PATH."
 
 
 @dataclass(frozen=True)
@@ -81,14 +75,6 @@ class _Gate:
     def __init__(self, shared: Mapping[str, Any], options: GateOptions) -> None:
         self._shared, self._options = shared, options
 
-    def _build(self, tables: Sequence[str], revision: Revision, run: JobContext) -> None:
-        # Git may call a fresh copy changed, if a file was committed with other line ends.
-        run.set_subject(Subject(revision.sha))
-        config = run.settings.config
-        commands = (config.root.table(name).text("build") for name in tables)
-        for command in dict.fromkeys(filter(None, commands)):
-            build(command, config.folder, self._options.build_seconds)
-
     def _judge_table(self, name: str, revision: Revision, run: JobContext) -> None:
         for note in check_running_server(name, run.settings.config.root.table(name), revision):
             run.note(note)
@@ -96,26 +82,14 @@ class _Gate:
             load_plugin(plugins(JOBS)[name])(run)
 
     def _build_and_judge(self, tables: Sequence[str], revision: Revision, run: JobContext) -> None:
-        self._build(tables, revision, run)
+        # Git may call a fresh copy changed, if a file was committed with other line ends.
+        run.set_subject(Subject(revision.sha))
+        build(run.settings.config, self._options.build_seconds)
         for name in tables:
             try:
                 self._judge_table(name, revision, run)
             except Exception as error:
                 run.problem(cause_of(error))
-
-    def _advice(self, settings: Settings, revision: Revision, borrowed: bool) -> list[str]:
-        """What often explains why a target that runs in the checkout does not run in the copy."""
-        root = settings.config.root
-        advice = []
-        if not any(
-            "build" in root.table(name) for name in configuration.target_tables(root.members)
-        ):
-            advice.append(_BUILD_ADVICE)
-        if names := ", ".join(revision.redirected_variables):
-            advice.append(f"These led into the working tree, and were led to the copy: {names}")
-        if borrowed:
-            advice.append(_BORROW_ADVICE)
-        return advice
 
     def _checked(self, report: Report, settings: Settings, revision: Revision) -> Report:
         """The report, with what the gate saw of where the code came from."""
@@ -171,7 +145,7 @@ class _Gate:
         job = partial(self._build_and_judge, tables, revision)
         report = conduct("gate", settings, [job], on_result)
         if report.problems and report.problems[0] != INTERRUPTED:
-            advice = self._advice(settings, revision, borrowed is not None)
+            advice = advice_on(settings.config, revision, borrowed is not None)
             first = "\n".join([report.problems[0], *advice])
             report = replace(report, problems=(first, *report.problems[1:]))
         report = replace(self._checked(report, settings, revision), terms=terms_of(settings))

@@ -185,23 +185,34 @@ class Revision:
 
 
 @contextmanager
+def copy_of(
+    sha: str, *, tracing: bool = True, tool_folders: Sequence[Path] = ()
+) -> Iterator[Revision]:
+    """The commit's copy, which lasts as long as the block. It has yet to be `entered`."""
+    announce(f"laying out {sha[:12]}")
+    shell = _left_behind[-1] if _left_behind else _UsersShell(real("."), dict(os.environ))
+    with ExitStack() as stack:
+        with (
+            chdir(shell.folder),
+            patch.dict(os.environ, shell.env, clear=True),
+            logging_own_reads(None),
+        ):
+            origin = real(git(Path(), "rev-parse", "--show-toplevel"))
+            scratch = tempfile.TemporaryDirectory(prefix="wireproof-", ignore_cleanup_errors=True)
+            root = real(stack.enter_context(scratch)) / (origin.name or "commit")
+            log = FileLog()
+            if tracer := start_tracer(log) if tracing else None:
+                stack.callback(tracer.close)
+            with patch.dict(os.environ, _variables_for_a_copy(origin), clear=True):
+                trees = WorkingTrees(origin, root, tool_folders)
+                revision = Revision(sha, trees, shell, log, tracer)
+        yield revision
+
+
+@contextmanager
 def laid_out(
     sha: str, *, tracing: bool = True, tool_folders: Sequence[Path] = ()
 ) -> Iterator[Revision]:
     """Inside, the working directory is the commit's copy of the folder that the user is in."""
-    announce(f"laying out {sha[:12]}")
-    shell = _left_behind[-1] if _left_behind else _UsersShell(real("."), dict(os.environ))
-    with ExitStack() as stack:
-        stack.enter_context(chdir(shell.folder))
-        stack.enter_context(patch.dict(os.environ, shell.env, clear=True))
-        stack.enter_context(logging_own_reads(None))
-        origin = real(git(Path(), "rev-parse", "--show-toplevel"))
-        stack.enter_context(patch.dict(os.environ, _variables_for_a_copy(origin), clear=True))
-        scratch = tempfile.TemporaryDirectory(prefix="wireproof-", ignore_cleanup_errors=True)
-        root = real(stack.enter_context(scratch)) / (origin.name or "commit")
-        log = FileLog()
-        if tracer := start_tracer(log) if tracing else None:
-            stack.callback(tracer.close)
-        revision = Revision(sha, WorkingTrees(origin, root, tool_folders), shell, log, tracer)
-        with revision.entered():
-            yield revision
+    with copy_of(sha, tracing=tracing, tool_folders=tool_folders) as revision, revision.entered():
+        yield revision

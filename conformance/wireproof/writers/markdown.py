@@ -12,7 +12,7 @@ from typing import TypeVar
 from wireproof.core.report import Report, Verdict
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted, printable
-from wireproof.writers import terminal, wording
+from wireproof.writers import diff_summary, terminal, wording
 from wireproof.writers.lineup import Lineup, names
 from wireproof.writers.markdown_text import block, code, prose, table_row
 from wireproof.writers.parity_rows import LEGEND, PROOFS, ParityRow, parity_line, parity_rows
@@ -115,6 +115,19 @@ def _parity(report: Report) -> str:
     return _folded(f"Parity: {parity_line(rows)}", [table, legend])
 
 
+def _changes(report: Report) -> str:
+    rows = (
+        [
+            diff_summary.TITLES[cause.kind] + (" ❌" if cause.fails else ""),
+            code(cause.message),
+            " ".join(map(code, cause.ops[:1])),
+            code(cause.id),
+        ]
+        for cause in sorted(report.changes or (), key=lambda cause: not cause.fails)
+    )
+    return _table(["Change", "Cause", "Op", "Id"], rows, _PARITY_BUDGET)
+
+
 def _lesser_results(report: Report) -> Iterator[str]:
     if warnings := wording.broadest_first(r for r in report.results if r.status is Status.WARN):
         shown = _fitted(warnings, lambda result: _result(report, result), _LIST_BUDGET)
@@ -131,6 +144,8 @@ def _parts(report: Report) -> Iterator[str]:
     yield f"**{wording.verdict_line(report)}**, {prose(wording.commit_line(report))}"
     yield from _fitted(report.problems, _problem, _LIST_BUDGET)
     yield from _fitted(list(wording.caveats(report)), _caveat, _LIST_BUDGET)
+    if report.changes:
+        yield _changes(report)
     if report.results:
         yield _suites(report)
     if report.verdict is Verdict.FAIL:

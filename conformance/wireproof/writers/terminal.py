@@ -8,7 +8,7 @@ from wireproof.core.jsonvalue import clip
 from wireproof.core.report import Report
 from wireproof.core.results import Requirement, Result, Status
 from wireproof.core.text import counted, printable
-from wireproof.writers import wording
+from wireproof.writers import diff_summary, wording
 
 # More than this scrolls the first failure out of sight; report.json has them all.
 _FAILURES_SHOWN = 15
@@ -64,9 +64,13 @@ def _suite_lines(report: Report) -> Iterator[str]:
 
 
 def report_lines(report: Report) -> Iterator[str]:
-    warnings = wording.broadest_first(r for r in report.results if r.status is Status.WARN)
+    listed = report
+    if report.changes:
+        yield from diff_summary.summary_lines(report.changes)
+        listed = diff_summary.without_what_it_explains(report)
+    warnings = wording.broadest_first(r for r in listed.results if r.status is Status.WARN)
     yield from _listing(report, warnings, _WARNINGS_SHOWN, "warning")
-    yield from _listing(report, wording.failures(report), _FAILURES_SHOWN, "failure")
+    yield from _listing(report, wording.failures(listed), _FAILURES_SHOWN, "failure")
     names = " and ".join(target.label for target in report.targets)
     yield f"{printable(names)}, {printable(wording.commit_line(report))}"
     yield from _suite_lines(report)

@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from wireproof.core.report import Report
 from wireproof.core.results import FAILING, Finding, Result, Status
 from wireproof.core.text import counted
+from wireproof.writers.diff_summary import headline
 
 
 def tally_line(counts: Counter[Status]) -> str:
@@ -51,6 +52,8 @@ def caveats(report: Report) -> Iterator[str]:
     if selection.narrowed:
         yield f"The run was narrowed by {', '.join(selection.narrowed)}"
     yield from report.notes
+    if report.changes is not None and (report.changes or not report.problems):
+        yield headline(report.changes)
 
 
 def broadest_first(results: Iterable[Result]) -> list[Result]:
