@@ -13,7 +13,14 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from wireproof.core.difference import Difference, Steps, first_difference, pointer_step, same_json
+from wireproof.core.difference import (
+    Difference,
+    Steps,
+    first_difference,
+    name_at,
+    pointer_step,
+    same_json,
+)
 from wireproof.core.jsonvalue import Json, dump_json, show
 
 Unordered: TypeAlias = Callable[[Steps], bool]
@@ -48,12 +55,6 @@ def _missing(pointer: str, name: str, value: Json) -> Difference:
 
 def _extra(pointer: str, name: str, value: Json) -> Difference:
     return Difference(pointer, f"not expected, got {show(value, _EXCERPT)}", f"{name} is extra")
-
-
-def _name(steps: Steps) -> str:
-    """What a kind of difference calls this place: the nearest key, and never an index."""
-    key = next((step for step in reversed(steps) if isinstance(step, str)), "the value")
-    return f"an item of {key}" if steps and isinstance(steps[-1], int) else key
 
 
 class _Listing:
@@ -122,9 +123,9 @@ class _Listing:
             if at in pairs:
                 yield from self.between(expected[at], got[pairs[at]], (*steps, at), inner)
             else:
-                yield _missing(inner, _name((*steps, at)), expected[at])
+                yield _missing(inner, name_at((*steps, at)), expected[at])
         for at in sorted(set(right) - set(pairs.values())):
-            yield _extra(pointer + pointer_step(at), _name((*steps, at)), got[at])
+            yield _extra(pointer + pointer_step(at), name_at((*steps, at)), got[at])
 
     def _in_order(
         self, expected: list[Json], got: list[Json], steps: Steps, pointer: str
@@ -138,7 +139,7 @@ class _Listing:
             for side in (expected, got)
         )
         if left != right and sorted(left) == sorted(right):
-            kind = f"{_name(steps)} is in another order"
+            kind = f"{name_at(steps)} is in another order"
             yield Difference(pointer, "has the same items in another order", kind)
             return
         changes = self._deepdiff(left, right, zip_ordered_iterables=len(left) == len(right))
@@ -146,9 +147,9 @@ class _Listing:
             at = _index(level)
             inner = pointer + pointer_step(at)
             if kind == "iterable_item_removed":
-                yield _missing(inner, _name((*steps, at)), expected[at])
+                yield _missing(inner, name_at((*steps, at)), expected[at])
             elif kind == "iterable_item_added":
-                yield _extra(inner, _name((*steps, at)), got[at])
+                yield _extra(inner, name_at((*steps, at)), got[at])
             else:
                 other = got[level.path(output_format="list", use_t2=True)[0]]
                 yield from self.between(expected[at], other, (*steps, at), inner)
@@ -171,7 +172,7 @@ class _Listing:
         elif isinstance(expected, list) and isinstance(got, list):
             compare = self._in_any_order if self._unordered(steps) else self._in_order
             yield from compare(expected, got, steps, pointer)
-        elif difference := first_difference(expected, got, pointer, _name(steps)):
+        elif difference := first_difference(expected, got, pointer, name_at(steps)):
             yield difference
 
 

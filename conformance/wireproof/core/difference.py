@@ -46,6 +46,25 @@ def pointer_step(key: str | int) -> str:
     return "/" + str(key).replace("~", "~0").replace("/", "~1")
 
 
+def pointer_to(steps: Steps) -> str:
+    return "".join(map(pointer_step, steps))
+
+
+def pointer_fits(pattern: str, steps: Steps) -> bool:
+    """Whether a JSON Pointer, in which `*` stands for any key or index, names this place."""
+    wanted = pattern.split("/")[1:]
+    if len(wanted) != len(steps):
+        return False
+    pairs = zip(wanted, steps, strict=True)
+    return all(word == "*" or f"/{word}" == pointer_step(step) for word, step in pairs)
+
+
+def name_at(steps: Steps) -> str:
+    """What a kind of difference calls this place: the nearest key, and never an index."""
+    key = next((step for step in reversed(steps) if isinstance(step, str)), "the value")
+    return f"an item of {key}" if steps and isinstance(steps[-1], int) else key
+
+
 def first_difference(
     expected: Json, got: Json, pointer: str = "", name: str = "the value"
 ) -> Difference | None:

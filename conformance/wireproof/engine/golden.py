@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from wireproof.core.cases import Refusal, case_from_json, json_lines, outcome_to_json
+from wireproof.core.cases import OUTCOME_KEYS, Refusal, case_from_json, json_lines, outcome_to_json
 from wireproof.core.files import read_json_lines, write_text
 from wireproof.engine.judging import judge
 from wireproof.engine.suite import Suite
 
-_OUTCOME_KEYS = {"value", "refused", "code", "anyOf"}
+_OUTCOME_KEYS = {*OUTCOME_KEYS, "anyOf"}
 
 
 def refresh_fixtures(suite: Suite) -> Iterator[str]:

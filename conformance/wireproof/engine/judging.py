@@ -1,12 +1,14 @@
-"""Decides whether one reply is right for one case. Pure: no I/O, no state."""
+"""Decides whether one reply is right for one case. It keeps no state, and reads only the clock."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wireproof.core.cases import Case, Fault, Outcome, Refusal, Reply, Value, case_to_json
+from wireproof.core.cases import Case, Fault, Outcome, Refusal, Reply, Template, Value, case_to_json
 from wireproof.core.difference import Difference, first_difference, same_json
 from wireproof.core.jsonvalue import Json, clip, show
 from wireproof.core.results import Finding, Level, Status, fingerprint
+from wireproof.core.templates import TemplateMatch
 from wireproof.engine.suite import Comparison, gist
 
 
@@ -70,6 +72,8 @@ def _mismatch(
     if isinstance(wanted, Value):
         if isinstance(reply, Refusal):
             return Difference("", "refused a valid input", f"refused: {gist(reply.message)}")
+        if isinstance(wanted, Template):
+            return TemplateMatch(wanted, reply.value, time.time()).difference
         if compare:
             return _compared(compare, case, wanted.value, reply.value)
         return first_difference(wanted.value, reply.value)
@@ -80,8 +84,40 @@ def _mismatch(
     return Difference("", "refused with another code", f"code {reply.code}")
 
 
+def _unusual_id(case: Case, wanted: Template, reply: Outcome) -> Breach | None:
+    if isinstance(reply, Value) and any(matcher.usually for matcher in wanted.matchers.values()):
+        for warning in TemplateMatch(wanted, reply.value, time.time()).warnings:
+            return Breach(case, reply, Status.WARN, warning)
+    return None
+
+
+def expects_ids(case: Case) -> bool:
+    """Whether the case must be asked again, to see that its ids differ each time."""
+    return any(
+        type(wanted) is Template and any(matcher.is_id for matcher in wanted.matchers.values())
+        for wanted in case.allowed
+    )
+
+
+def repeated_id(case: Case, replies: Sequence[Reply]) -> Breach | None:
+    """The breach, if all these right answers to one case have an id in common."""
+    values = [reply.value for reply in replies if isinstance(reply, Value)]
+    for wanted in case.allowed:
+        if isinstance(wanted, Template) and len(values) == len(replies):
+            first, *others = [TemplateMatch(wanted, value, time.time()).ids for value in values]
+            for name, value in first.items():
+                if all(other.get(name) == value for other in others):
+                    message = f"{name} must differ each time, and was always {show(value, 80)}"
+                    difference = Difference("", message, f"{name} is repeated", volatile=True)
+                    status = Status.FAIL if case.level is Level.MUST else Status.WARN
+                    return Breach(case, replies[0], status, difference)
+    return None
+
+
 def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
     if isinstance(reply, Fault):
+        if case.may_throw and reply.thrown:
+            return None
         status = Status.WARN if case.warn_on_error and reply.thrown else Status.ERROR
         kind = gist(reply.message) if reply.thrown else reply.kind
         return Breach(case, reply, status, Difference("", reply.message, kind))
@@ -89,7 +125,7 @@ def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) 
     differences = []
     for wanted in case.allowed:
         if (difference := _mismatch(case, wanted, reply, compare)) is None:
-            return None
+            return _unusual_id(case, wanted, reply) if type(wanted) is Template else None
         differences.append(difference)
     difference = differences[0]
     if any(_mismatch(case, wanted, reply, compare) is None for wanted in case.tolerated):

@@ -62,7 +62,8 @@ def _content(file: Path) -> str:
     return "\n".join(filter(None, map(str.strip, read_text(file).split("\n"))))
 
 
-def make_plan(run: JobContext, spec: TargetSpec) -> Plan:
+def make_plan(run: JobContext, spec: TargetSpec, samples: bool = False) -> Plan:
+    """With `samples`, the user's own cases need no outcome."""
     settings = run.settings
     suites = _suites_for(run, spec)
     _check_names(run, spec, suites)
@@ -71,7 +72,7 @@ def make_plan(run: JobContext, spec: TargetSpec) -> Plan:
         run.use(suite)
         every = suite.checks(settings.context(suite, spec.corpus))
         checks[suite] = [check for check in every if run.selects(check.id, check.requirement)]
-    cases = load_cases(spec.cases)
+    cases = load_cases(spec.cases, samples)
     own_ops = sorted({case.op for case in cases})
     involved = list(dict.fromkeys([*suites, *settings.registry.owning(own_ops)]))
     comparisons = comparisons_of(involved)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -12,12 +12,14 @@ from wireproof.core.cases import Case, Fault, ImpliedCases, Outcome, Refusal, re
 from wireproof.core.difference import Difference
 from wireproof.core.errors import InputError, WireproofError, suggestion
 from wireproof.core.files import read_toml
-from wireproof.core.jsonvalue import Json, show
+from wireproof.core.jsonvalue import Json, dump_json, show
 from wireproof.core.report_file import requirement_from
 from wireproof.core.results import Level, Requirement
 from wireproof.core.table import Table
 from wireproof.drivers.hosts.host import Exports, Host
 from wireproof.drivers.protocol import read_reply, request_line
+from wireproof.engine.ops import Op, op_from
+from wireproof.engine.splits import split_cases
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -32,13 +34,6 @@ Smaller: TypeAlias = Callable[[Case], Iterable[Case]]
 
 _REQUIREMENT_KEYS = ("id", "statement", "level", "provenance", "source", "unchecked")
 _VARYING = re.compile(r"""(?s)["'`].*["'`]|[^ -~]|\d+""")
-
-
-@dataclass(frozen=True, slots=True)
-class Op:
-    name: str
-    required: bool = True
-    summary: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,13 +86,30 @@ class FileKind:
     """A sort of file or folder that `wireproof validate` can judge.
 
     `matches` gets the path and its first record (None for a folder). `judge` streams the file,
-    and tells the tally each rule that held or broke.
+    and tells the tally each rule that held or broke. `rules` are those that only this kind checks.
     """
 
     name: str
     summary: str
     matches: Callable[[Path, Json], bool]
     judge: Callable[[Path, Context, "Tally"], None]
+    rules: tuple[Requirement, ...] = ()
+
+
+def _split_rule(op: Op) -> Requirement:
+    statement = f"However its input is cut into chunks, {op.name} answers as {op.incremental} does."
+    return Requirement(f"{op.name}.any-split", statement, source="suite.toml")
+
+
+def _split_sweep(suite_id: str, op: Op, fixtures: Sequence[Case]) -> Sweep:
+    wholes = [case for case in fixtures if case.op == op.incremental]
+    return Sweep(
+        f"{suite_id}/{op.short_name}/any-split",
+        _split_rule(op).id,
+        (op.name,),
+        partial(split_cases, op, wholes),
+        f"cut from the cases of {op.incremental}",
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,12 +154,17 @@ class Suite:
 
     @cached_property
     def ops(self) -> dict[str, Op]:
-        ops = {}
-        for table in self._suite_table.tables("op"):
-            name = table.allow(("name", "required", "summary")).need("name").text("name")
-            if not name.startswith(f"{self.id}."):
-                raise table.error(f"the op {name!r} must start with '{self.id}.'")
-            ops[name] = Op(name, table.flag("required", True), table.text("summary"))
+        ops: dict[str, Op] = {}
+        tables = self._suite_table.tables("op")
+        for table in tables:
+            op = op_from(table, self.id)
+            if ops.setdefault(op.name, op) is not op:
+                raise table.error(f"the op {op.name!r} is listed twice")
+        for table, op in zip(tables, ops.values(), strict=True):
+            one_shot = [name for name, other in ops.items() if not other.incremental]
+            if op.incremental and op.incremental not in one_shot:
+                cause = f"'incremental' names no one-shot op{suggestion(op.incremental, one_shot)}"
+                raise table.error(cause)
         return ops
 
     @cached_property
@@ -160,6 +177,10 @@ class Suite:
             requirement = requirement_from(table.allow(_REQUIREMENT_KEYS))
             if found.setdefault(requirement.id, requirement) is not requirement:
                 raise table.error(f"the requirement id {requirement.id!r} is used twice")
+        for op in self.ops.values():
+            if op.incremental:
+                rule = _split_rule(op)
+                found.setdefault(rule.id, rule)
         return found
 
     @property
@@ -167,18 +188,34 @@ class Suite:
         return sorted(self.data.glob("cases/*.jsonl"))
 
     def fixtures(self) -> Iterator[Case]:
+        """The cases that have an outcome. Each sample must have been frozen into one of them."""
+        samples: list[tuple[str, Case]] = []
+        cases: list[Case] = []
         for file in self.case_files:
-            for number, case in read_cases(file):
+            for number, case in read_cases(file, samples=True):
+                if not case.allowed:
+                    samples.append((f"{file}:{number}", case))
+                    continue
                 cited = [("requirement", case.requirement, self.requirements.keys())]
                 for label, name, known in [*cited, ("op", case.op, self.ops.keys())]:
                     if name not in known:
                         cause = f"unknown {label} {name!r}{suggestion(name, known)}"
                         raise InputError(f"{file}:{number}", cause)
-                yield case
+                cases.append(case)
+        answered = {dump_json([case.op, case.args]) for case in cases} if samples else set()
+        for place, sample in samples:
+            if dump_json([sample.op, sample.args]) not in answered:
+                cause = 'give exactly one outcome: "value", or "refused": true'
+                raise InputError(place, f"{cause}; or have `wireproof freeze` ask your reference")
+        return iter(cases)
 
     def checks(self, context: Context) -> Iterator[Check]:
-        for check in [*self.fixtures(), *self.extra_checks(context)]:
+        fixtures = list(self.fixtures())
+        for check in [*fixtures, *self.extra_checks(context)]:
             yield self.under(check.requirement, check) if isinstance(check, Case) else check
+        for op in self.ops.values():
+            if op.incremental:
+                yield _split_sweep(self.id, op, fixtures)
 
     def under(self, requirement: str, case: Case) -> Case:
         """The case as a check of that rule: it can only warn if the rule is not binding."""

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from wireproof.core.cases import Case
+from wireproof.core.cases import Case, Reply
 from wireproof.core.errors import InputError, SetupError
 from wireproof.core.report import ENGINE_SUITE, Target
 from wireproof.core.results import Finding, Level, Requirement, Result, Status, fingerprint
@@ -13,7 +13,7 @@ from wireproof.drivers.driver import Driver, Incidents
 from wireproof.drivers.pool import start_driver
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.job import JobContext
-from wireproof.engine.judging import Breach, judge
+from wireproof.engine.judging import Breach, expects_ids, judge, repeated_id
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
 from wireproof.engine.search import Effort, search
@@ -23,6 +23,8 @@ from wireproof.engine.target_spec import TargetSpec, choose_target
 from wireproof.engine.user_cases import OWN_CASE
 
 _SOURCE = "docs/drivers.md"
+# A short random id is sometimes the same twice, and as good as never three times.
+_TIMES_ASKED_FOR_AN_ID = 3
 _NO_LONE_SURROGATES = "the driver declares that its strings cannot hold a lone surrogate"
 QUIET_STDOUT = Requirement(
     "wireproof.driver.stdout",
@@ -112,16 +114,32 @@ class CheckRunner:
         self._run.add(result)
 
     def try_cases(self) -> None:
-        """Put all the single cases to the driver, in one pipeline."""
+        """Put all the single cases to the driver, in one pipeline.
+
+        A case that expects a fresh id is asked again, until the id has changed.
+        """
         cases = [check for check in self._waiting.values() if isinstance(check, Case)]
         comparisons = self._plan.comparisons
-        with closing(self._driver.ask(cases)) as replies:
-            for case, reply in replies:
-                if breach := judge(case, reply, comparisons):
-                    finding = breach.finding(breach.exact)
-                    self._finish(_result(breach.case, breach.status, "", finding))
-                else:
-                    self._finish(_result(case, Status.PASS))
+        with_ids: dict[str, list[Reply]] = {}
+        for time_asked in range(1, _TIMES_ASKED_FOR_AN_ID + 1):
+            again = []
+            with closing(self._driver.ask(cases)) as replies:
+                for case, reply in replies:
+                    breach = judge(case, reply, comparisons)
+                    if expects_ids(case) and (not breach or breach.status is Status.WARN):
+                        earlier = with_ids.setdefault(case.id, [])
+                        earlier.append(reply)
+                        repeat = repeated_id(case, earlier)
+                        if repeat and time_asked < _TIMES_ASKED_FOR_AN_ID:
+                            again.append(case)
+                            continue
+                        breach = repeat or breach
+                    if breach:
+                        finding = breach.finding(breach.exact)
+                        self._finish(_result(breach.case, breach.status, "", finding))
+                    else:
+                        self._finish(_result(case, Status.PASS))
+            cases = again
 
     def try_search(self, check_id: str) -> None:
         """Run one sweep or property, if it is still waiting."""

@@ -14,12 +14,13 @@ OWN_CASE = Requirement(
 )
 
 
-def load_cases(files: Iterable[Path]) -> list[Case]:
+def load_cases(files: Iterable[Path], samples: bool = False) -> list[Case]:
     cases: dict[str, Case] = {}
     for file in dict.fromkeys(files):
         before = len(cases)
-        for number, case in read_cases(file):
-            if cases.setdefault(case.id, case) is not case:
+        for number, case in read_cases(file, samples):
+            earlier = cases.setdefault(case.id, case)
+            if earlier is not case and (case.allowed or earlier != case):
                 raise InputError(f"{file}:{number}", f"the case id {case.id!r} is used twice")
             if len(cases) > limits.RESULTS:
                 cause = f"more cases than the limit of {limits.RESULTS:,}"
