@@ -5,7 +5,8 @@ that it does not pass, as under --strict. One that cannot even be imported is no
 
 A hash of its id puts each mutant in one of two slices. Study the survivors of `tuning` and add
 checks for them. Only measure `fresh`: once a check is added for one of its survivors, its score
-says nothing about faults that nobody has seen.
+says nothing about faults that nobody has seen. `reserve` comes from other operators, and is the
+sample for a suite that has used up its fresh slice.
 
 A survivor that no sound check could kill is listed, with the reason, in
 chores/equivalent_mutants/<suite>.toml:
@@ -33,7 +34,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from chores.mutation import Mutant, classic, mutants_of, omissions, slips
+from chores.mutation import Mutant, classic, mixups, mutants_of, omissions, slips
 from wireproof.core.cases import Case
 from wireproof.core.table import Table
 from wireproof.drivers.hosts.host import Host
@@ -81,8 +82,9 @@ def slices_of(suite: Suite) -> dict[str, list[Mutant]]:
     """Every mutant of the suite's reference, by slice, in a seeded order."""
     own = _source_files(suite.reference)
     others = _source_files(_ALSO_MUTATED[suite.id]) if suite.id in _ALSO_MUTATED else []
-    slices: dict[str, list[Mutant]] = {"tuning": [], "fresh": []}
+    slices: dict[str, list[Mutant]] = {"tuning": [], "fresh": [], "reserve": []}
     for file in [*own, *others]:
+        slices["reserve"] += mutants_of(file, file.stem, mixups)
         for operators in (classic, slips, omissions):
             studied = suite.id in _STUDIED_THROUGHOUT and file in own and operators is not omissions
             for mutant in mutants_of(file, file.stem, operators):
@@ -184,9 +186,12 @@ def _summary(counts: Counter[str]) -> str:
     killed, judged = counts["killed"], counts["killed"] + counts["survived"]
     if not judged:
         return "no mutant was judged"
-    listed = f"{counts['equivalent']} equivalent and {counts['permitted']} permitted"
-    score = f"{killed} of {judged} killed ({killed / judged:.1%})"
-    return f"{score}; with {listed} as survivors, {killed / counts.total():.1%}"
+    equivalent, permitted = counts["equivalent"], counts["permitted"]
+    return (
+        f"{killed} of {judged} killed ({killed / judged:.1%});"
+        f" with {permitted} permitted as survivors, {killed / (judged + permitted):.1%};"
+        f" with {equivalent} equivalent too, {killed / counts.total():.1%}"
+    )
 
 
 def main() -> int:
@@ -194,7 +199,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("suites", nargs="*")
-    parser.add_argument("--slice", choices=["tuning", "fresh"], default="tuning")
+    parser.add_argument("--slice", choices=["tuning", "fresh", "reserve"], default="tuning")
     parser.add_argument("--sample", type=int, default=400, help="mutants drawn for each suite")
     parser.add_argument("--skip", type=int, default=0, help="start this far into the slice")
     parser.add_argument("--only", nargs="+", metavar="ID", help="try just these of the slice")

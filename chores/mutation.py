@@ -68,6 +68,7 @@ _PATTERN_SLIPS = {
     r"a-f": "a-z",
     r"\(\?a?i\)": "",
 }
+_OTHER_WALKS = {"less the first": "1:", "less the last": ":-1", "backwards": "::-1"}
 _TYPE_MAKERS = {"NewType", "TypeVar", "cast"}
 
 
@@ -219,6 +220,33 @@ def omissions(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         case ast.Call(args=[ast.Dict() as table, *rest]) if _called(node) in _RECORD_MAKERS:
             for how, changed in _member_slips(table):
                 yield how, _with(node, args=[changed, *rest])
+
+
+def _other_walks(items: ast.expr) -> Iterator[tuple[str, ast.expr]]:
+    for how, step in _OTHER_WALKS.items():
+        yield how, ast.parse(f"[*({ast.unparse(items)})][{step}]", mode="eval").body
+
+
+def mixups(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """What a porter gets the wrong way round, or walks wrongly: operands, branches and loops."""
+    match node:
+        case ast.Call(args=[first, second, *rest]) if _called(node) != "isinstance":
+            yield "arguments swapped", _with(node, args=[second, first, *rest])
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+            yield "sides swapped", _with(node, left=right, comparators=[left])
+        case ast.BinOp(left, ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right):
+            yield "operands swapped", _with(node, left=right, right=left)
+        case ast.IfExp(body=body, orelse=orelse):
+            yield "branches swapped", _with(node, body=orelse, orelse=body)
+        case ast.Dict(values=values):
+            for at in range(len(values) - 1):
+                swapped = [*values[:at], values[at + 1], values[at], *values[at + 2 :]]
+                yield f"values {at} and {at + 1} swapped", _with(node, values=swapped)
+        case ast.For(iter=items) | ast.comprehension(iter=items):
+            for how, others in _other_walks(items):
+                yield how, _with(node, iter=others)
+        case ast.Return(value=ast.expr()):
+            yield "returns nothing", ast.Return(None)
 
 
 def _is_inert(node: ast.AST) -> bool:

@@ -11,10 +11,10 @@ from wireproof.suites.hive import SUITE
 SLICES = slices_of(SUITE)
 
 
-def test_no_mutant_is_in_both_slices():
-    tuning, fresh = ({mutant.id for mutant in SLICES[name]} for name in ("tuning", "fresh"))
-    assert tuning and fresh and not tuning & fresh
-    assert labels_of(SUITE).keys() <= tuning | fresh
+def test_no_mutant_is_in_two_slices():
+    ids = [mutant.id for mutants in SLICES.values() for mutant in mutants]
+    assert all(SLICES.values()) and len(set(ids)) == len(ids)
+    assert labels_of(SUITE).keys() <= set(ids)
 
 
 def test_a_wrong_mutant_is_killed_and_an_equivalent_one_is_not():
@@ -23,7 +23,8 @@ def test_a_wrong_mutant_is_killed_and_an_equivalent_one_is_not():
     command = [sys.executable, "-m", "chores.mutants", "hive", "--only", wrong, harmless]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     assert f"equivalent {harmless}" in done.stdout
-    assert "hive: 1 of 1 killed (100.0%); with 1 equivalent and 0 permitted" in done.stdout
+    assert "hive: 1 of 1 killed (100.0%)" in done.stdout
+    assert "with 1 equivalent too, 50.0%" in done.stdout
 
 
 def test_each_part_of_a_text_is_misspelt():
