@@ -1,8 +1,9 @@
 // An ACP client on the TypeScript SDK, with files and terminals. It starts the agent that it is
-// given, sends one prompt in a temporary folder, allows each tool once, and ends with the agent's
-// exit status.
+// given or connects to its URL, sends one prompt in a temporary folder, allows each tool once, and
+// ends with the agent's exit status.
 //
 //   wireproof client -- node examples/acp/client.mjs '${AGENT}'
+//   wireproof client -- node examples/acp/client.mjs '${AGENT_URL}'
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -11,10 +12,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
+import { createHttpStream } from "@agentclientprotocol/sdk/experimental/http-client";
+import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-client";
 
-const [program, ...args] = process.argv.slice(2);
-const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
-const exited = once(child, "exit");
+async function connect(program, ...args) {
+  if (/^https?:/.test(program)) return { stream: createHttpStream(program) };
+  if (/^wss?:/.test(program)) return { stream: createWebSocketStream(program, await import("ws")) };
+  const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
+  const stream = acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout));
+  return { stream, child, exited: once(child, "exit") };
+}
+
+const { stream, child, exited } = await connect(...process.argv.slice(2));
 const cwd = await mkdtemp(join(tmpdir(), "acp-client-"));
 const terminals = new Map();
 
@@ -84,7 +93,7 @@ await acp
     terminals.delete(params.terminalId);
     return {};
   })
-  .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)), async (agent) => {
+  .connectWith(stream, async (agent) => {
     await agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "example-typescript-client", version: "1.0.0" },
@@ -95,6 +104,8 @@ await acp
     await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
   });
 
-child.stdin.end();
-[process.exitCode] = await exited;
+if (child) {
+  child.stdin.end();
+  [process.exitCode] = await exited;
+}
 await rm(cwd, { recursive: true });

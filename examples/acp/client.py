@@ -1,9 +1,10 @@
 """An ACP client on the Python SDK, with files and terminals.
 
-It starts the agent that it is given, sends one prompt in a temporary folder, allows each tool once,
-and ends with the agent's exit status.
+It starts the agent that it is given or connects to its URL, sends one prompt in a temporary folder,
+allows each tool once, and ends with the agent's exit status.
 
     wireproof client -- python examples/acp/client.py '${AGENT}'
+    wireproof client -- python examples/acp/client.py '${AGENT_URL}'
 """
 
 import asyncio
@@ -112,12 +113,8 @@ class ExampleClient:
         return schema.ReleaseTerminalResponse()
 
 
-async def main(command, cwd):
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, limit=LINE_LIMIT
-    )
-    agent = acp.connect_to_agent(ExampleClient(), process.stdin, process.stdout)
+async def talk(cwd, *streams):
+    agent = acp.connect_to_agent(ExampleClient(), *streams)
     files = schema.FileSystemCapabilities(read_text_file=True, write_text_file=True)
     await agent.initialize(
         protocol_version=acp.PROTOCOL_VERSION,
@@ -128,6 +125,22 @@ async def main(command, cwd):
     text = schema.TextContentBlock(type="text", text="Show me around.")
     await agent.prompt(session_id=session.session_id, prompt=[text])
     await agent.close()
+
+
+async def main(command, cwd):
+    if command[0].startswith(("http:", "https:")):
+        from acp.http.client import create_http_stream
+
+        return await talk(cwd, create_http_stream(command[0]))
+    if command[0].startswith(("ws:", "wss:")):
+        from acp.ws.client import create_websocket_stream
+
+        return await talk(cwd, await create_websocket_stream(command[0]))
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=pipe, stdout=pipe, limit=LINE_LIMIT
+    )
+    await talk(cwd, process.stdin, process.stdout)
     process.stdin.close()
     return await process.wait()
 

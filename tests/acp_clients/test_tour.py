@@ -21,11 +21,11 @@ from wireproof.jsonrpc.recording import TraceRecorder, trace_writer
 from wireproof.jsonrpc.trace import Event, Side, read_trace
 from wireproof.process.lines import EndOfOutput
 from wireproof.suites.acp import client_job
-from wireproof.suites.acp.reference_server import run_agent
+from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof.suites.acp.tour.channel import Channel
-from wireproof.suites.acp.tour.host import host_agent, with_full_tour
+from wireproof.suites.acp.tour.host import host_agent
+from wireproof.suites.acp.tour.scripts import with_full_tour
 from wireproof.transport.base import Traits
-from wireproof_reference.acp import Script
 
 # Only a reply that never comes is a finding, so a short wait changes no verdict.
 SHORT = 0.2
@@ -55,17 +55,17 @@ class DirectLink:
         pass
 
 
-def serve(kind, folder, script, path, patience, sinks=()):
+def serve(kind, folder, agent, path, patience, sinks=()):
     with trace_writer(path) as write:
         channel = Channel(DirectLink(kind, folder), TraceRecorder(write, *sinks), patience)
-        host_agent(partial(run_agent, script), channel)
+        host_agent(agent.run, channel)
     return channel.problem
 
 
 def toured(kind, tmp_path, patience):
     (folder := tmp_path / "work").mkdir()
     path = tmp_path / "trace.jsonl"
-    assert serve(kind, folder, with_full_tour(Script()), path, patience) == ""
+    assert serve(kind, folder, with_full_tour(ServedAgent()), path, patience) == ""
     assert {each.name for each in folder.iterdir()} <= {"wireproof-tour.txt"}
     return [entry for _, entry in read_trace(path)]
 
@@ -99,7 +99,7 @@ def test_a_reply_that_is_only_late_is_no_fault(tmp_path):
         (clients.DecodesEachChunk, NEVER_RUNS_OUT, "~c:any-cut", "U+FFFD"),
         (clients.DecodesEachChunkAndOffersNothing, NEVER_RUNS_OUT, "~c:any-cut", "U+FFFD"),
         (clients.TakesOneRequestFromAWrite, SHORT, "~c:any-cut", "several messages in a write"),
-        (clients.DropsLongLines, SHORT, "~c:long-lines", "64 KiB got no response"),
+        (clients.DropsLongLines, SHORT, "~c:long-lines", "a long line got no response"),
         (clients.CutsFromTheBack, NEVER_RUNS_OUT, "c19", "cut from the back"),
         (clients.CutsWithinACharacter, NEVER_RUNS_OUT, "c19 ~c:terminal-results", "its limit"),
         (clients.DropsTheEnvironment, NEVER_RUNS_OUT, "~c:terminal-results", "program printed"),
@@ -177,7 +177,7 @@ def test_a_client_that_kills_the_agent_is_still_judged(cli):
     ("words", "cause"),
     [
         (["--", "true"], "write ${AGENT} where"),
-        (["--", "sh", "-c", "echo no agent ${AGENT}; exit 3"], "never started"),
+        (["--", "sh", "-c", "echo no agent ${AGENT}; exit 3"], "never reached the agent"),
         (["--time-limit", "0.1", "--", "sh", "-c", "sleep 99 # ${AGENT}"], "still ran after 0.1 s"),
         (["--", "sh", "-c", "${AGENT} < /dev/null"], "The tour did not run to its end"),
     ],
@@ -290,8 +290,9 @@ def test_the_guided_tour(tmp_path, monkeypatch, kind, verdict, found):
     if kind is StopsOnScreenAlone:
         monkeypatch.setattr("wireproof.suites.acp.tour.guide._STOP_SECONDS", 0)
     published = []
-    job = partial(client_job.judge_client, script=Script(), publish=published.append)
-    report = conduct("reference-agent", make_settings(out=tmp_path, folder=tmp_path), [job])
+    settings = make_settings(out=tmp_path, folder=tmp_path)
+    job = client_job.ClientJob(settings, ServedAgent(), NEVER_RUNS_OUT, published.append, True)
+    report = conduct("reference-agent", settings, [job.on_stdio])
     others = {
         result.id.removeprefix("screen/"): result.status
         for result in report.results

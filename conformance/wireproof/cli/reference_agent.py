@@ -6,10 +6,21 @@ import click
 
 from wireproof.cli import options
 from wireproof.process.tree import interrupt_on_termination
-from wireproof.suites.acp.reference_server import read_script, serve_reference
+from wireproof.suites.acp.reference_server import (
+    PROTOCOLS,
+    ServedAgent,
+    read_script,
+    serve_on_port,
+    serve_on_stdio,
+)
 
 script_option = click.option(
     "--script", type=options.PATH, metavar="FILE", help="Answer prompts as this says."
+)
+protocol_option = click.option(
+    "--protocol",
+    type=click.Choice(PROTOCOLS, case_sensitive=False),
+    help="The versions of ACP that the reference agent speaks.  [default: all]",
 )
 patience_option = click.option(
     "--patience",
@@ -22,6 +33,14 @@ patience_option = click.option(
 
 @click.command()
 @script_option
+@protocol_option
+@click.option(
+    "--listen",
+    "port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve HTTP and WebSocket on this port of 127.0.0.1, until Ctrl-C. 0 takes a free one.",
+)
 @click.option(
     "--out",
     type=options.PATH,
@@ -39,40 +58,50 @@ patience_option = click.option(
 @click.option("--record-in", type=options.PATH, hidden=True)
 def command(
     script: Path | None,
+    protocol: str | None,
+    port: int | None,
     out: Path | None,
     guided: bool,
     patience: float | None,
     record_in: Path | None,
     **judging: Any,
 ) -> int:
-    """Serve the reference ACP agent on stdin and stdout, and judge its client.
+    """Serve the reference ACP agent on stdin and stdout or on a port, and judge its client.
 
     It needs no model. A prompt that starts with "say" is echoed, one that starts with "count" runs
     for five seconds, and any other gets a tour of all that the client offers. With --out, the tour
     does everything that a legal agent may do.
     """
-    steps = read_script(script)
+    agent = ServedAgent(read_script(script), protocol or "all")
     interrupt_on_termination()
     if out is None and record_in is None:
         if guided or patience or any(judging.values()):
             raise click.UsageError("The client is judged only with --out DIR.")
-        serve_reference(steps)
+        if port is None:
+            serve_on_stdio(agent)
+        else:
+            serve_on_port(agent, port, click.echo)
         return 0
     # The rest is imported late, so that an agent which judges nobody starts at once.
     from wireproof.suites.acp.tour.channel import PATIENCE
     from wireproof.suites.acp.tour.stdio_server import record_tour
 
     if record_in:
-        record_tour(steps, record_in, patience or PATIENCE)
+        record_tour(agent, record_in, patience or PATIENCE)
         return 0
     from wireproof.cli.session import conclude
+    from wireproof.engine.job import Job
     from wireproof.engine.run import conduct
     from wireproof.engine.settings import make_settings
-    from wireproof.suites.acp.client_job import judge_client
+    from wireproof.suites.acp.client_job import ClientJob
     from wireproof.writers.outputs import write_outputs
 
     assert out
     settings = make_settings(out=out, **judging)
-    publish = partial(write_outputs, folder=out, formats=settings.formats) if guided else None
-    job = partial(judge_client, script=steps, patience=patience or PATIENCE, publish=publish)
-    return conclude(conduct("reference-agent", settings, [job]), out, settings.formats, err=True)
+    publish = partial(write_outputs, folder=out, formats=settings.formats)
+    clients = ClientJob(settings, agent, patience or PATIENCE, publish, guided)
+    job: Job = clients.on_stdio
+    if port is not None:
+        job = partial(clients.on_port, port=port, announce=click.echo)
+    report = conduct("reference-agent", settings, [job])
+    return conclude(report, out, settings.formats, err=port is None)

@@ -180,7 +180,9 @@ class AgentServer:
         else:
             session = session_named_in(message.get("params"))
         is_named = request.headers.get(SESSION_HEADER) == session
-        if session is not None and not self._met(ClientDuty.NAMES_THE_SESSION, is_named):
+        is_missed = session is not None and not self._met(ClientDuty.NAMES_THE_SESSION, is_named)
+        # A reply is taken even so. The Python SDK sends it bare, and its turn would never end.
+        if is_missed and method is not None:
             raise web.HTTPBadRequest(text=f"{SESSION_HEADER} is missing or names another session")
         if method is None:
             connection.sessions_of_our_requests.pop(key, None)

@@ -5,15 +5,27 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import closing
-
-from wireproof_reference.acp.agent import Agent
+from typing import Protocol
 
 _QUEUED_LINES = 64
 # A longer wait would overflow the platform's timer.
 _LONGEST_WAIT = 3600.0
 
 
-def serve(agent: Agent, lines: Iterable[bytes]) -> None:
+class LineAgent(Protocol):
+    """An agent of any version."""
+
+    @property
+    def next_wake(self) -> float | None: ...
+
+    def receive(self, line: bytes) -> None: ...
+
+    def wake(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def serve(agent: LineAgent, lines: Iterable[bytes]) -> None:
     """Feed the agent until `lines` ends. They are read in a thread, so a cancel ends a pause."""
     arrived: queue.Queue[bytes | None] = queue.Queue(_QUEUED_LINES)
 

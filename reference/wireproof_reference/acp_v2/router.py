@@ -13,10 +13,14 @@ class VersionRouter:
     """It is driven as either agent is. Until a version is asked for, the v1 agent answers."""
 
     def __init__(
-        self, send: Callable[[Json], None], script: Script | None = None, version: str = "1"
+        self,
+        send: Callable[[Json], None],
+        script: Script | None = None,
+        version: str = "1",
+        v2_script: Script | None = None,
     ) -> None:
         self._agent: Agent | AgentV2 = Agent(send, script, version)
-        self._v2: AgentV2 | None = AgentV2(send, script, version)
+        self._v2: AgentV2 | None = AgentV2(send, v2_script or script, version)
 
     def receive(self, line: bytes) -> None:
         if self._v2:

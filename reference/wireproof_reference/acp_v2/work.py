@@ -204,6 +204,10 @@ class Work:
     def _kill(self, words: Sequence[str]) -> Steps:
         return self._in_terminal(words, {"signal": "SIGKILL"})
 
+    def _confirm(self, title: str) -> Steps:
+        """Ask permission for a tool that does nothing."""
+        return self._tool(title, "other", lambda _: None)
+
     def _ask(self, question: str) -> Steps:
         if dig(self._client, "elicitation", "form") is not None:
             form = {"type": "object", "properties": {"answer": {"type": "string"}}}

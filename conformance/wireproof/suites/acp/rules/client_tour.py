@@ -43,7 +43,7 @@ class TourRule(CheckedRuleName):
 DELIVERIES = {
     "cut": (TourRule.BYTES_MAY_BE_CUT_ANYWHERE, "a message that came in several writes"),
     "joined": (TourRule.BYTES_MAY_BE_CUT_ANYWHERE, "one of several messages in a write"),
-    "long": (TourRule.LONG_LINES_ARE_READ, "a line of more than 64 KiB"),
+    "long": (TourRule.LONG_LINES_ARE_READ, "a long line"),
 }
 
 
@@ -98,7 +98,9 @@ class TourRules(Listener):
             if delivery := delivery_of(call):
                 if not (call.turn and call.turn.cancel):
                     fault = f"{delivery[1]} got no response"
-                    self.client.broke(delivery[0], fault, call.line, closing.line)
+                    size = f"its params take {len(dump_json(call.params)):,} bytes"
+                    detail = size if probed(call, "delivery") == "long" else ""
+                    self.client.broke(delivery[0], fault, call.line, closing.line, detail=detail)
                 is_explained = True
             elif served and _is_after_the_wait(served[0], call):
                 self._blame(call, "though later requests did", *served, warn=False)

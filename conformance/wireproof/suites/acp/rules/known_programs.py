@@ -71,7 +71,7 @@ class KnownProgramRules(Listener):
             self.client.broke(Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, fault, *lines)
         elif REPLACEMENT_CHARACTER in output and kept == size:
             fault = "a character that a program wrote in two parts comes back as U+FFFD"
-            self.client.broke(TourRule.BYTES_MAY_BE_CUT_ANYWHERE, fault, *lines)
+            self.client.broke(_RULE, fault, *lines)
         else:
             fault = "the output is not what the program printed"
             self.client.broke(_RULE, fault, *lines, detail=f"it printed {show(printed, 80)}")

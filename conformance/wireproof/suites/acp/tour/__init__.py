@@ -9,7 +9,9 @@ those that it names, judge them from the trace.
     link          the way to the client, and stdio as one such way
     channel       sends requests and waits for their replies, and records both sides
     host          passes the agent's traffic on, and starts the tour at its cue
+    scripts       puts the cue into the agent's script, for each version
     stdio_server  serves the agent and its tour on this process's own streams
+    remote_server the same, on HTTP and on a WebSocket
     session       the session in which the steps take place
     wire          ids, cuts and long lines
     files         fs/read_text_file and fs/write_text_file

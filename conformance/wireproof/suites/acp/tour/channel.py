@@ -79,6 +79,8 @@ class Channel:
         self.send_message({"jsonrpc": "2.0", "method": method, "params": params}, probe)
 
     def send_message(self, message: Json, probe: Mapping[str, Json] | None = None) -> None:
+        if not self.link.traits.ordered and member(message, "result", "protocolVersion"):
+            probe = {"unordered": True}  # Whoever judges the trace later has to know.
         self._write([(dump_json(message).encode(), probe)])
 
     def send(self, *requests: ClientRequest) -> None:

@@ -60,7 +60,7 @@ def _write(session: TourSession, path: Path, text: str, delivery: str = "") -> b
         return True
     probe = {"delivery": delivery} if delivery else {}
     request = session.request(_WRITE, {"path": str(path), "content": text}, **probe)
-    if delivery == "cut" and session.channel.link.traits.bytes_visible:
+    if delivery == "cut":
         session.channel.send_in_pieces(request)
     else:
         session.channel.send(request)
@@ -80,6 +80,8 @@ def use_files(session: TourSession) -> None:
 
 
 def write_cut_text(session: TourSession) -> None:
+    if not session.channel.link.traits.bytes_visible:
+        return
     with _new_file(session) as path:
         if session.offers("fs.writeTextFile") and _write(session, path, WIDE_TEXT, "cut"):
             _read_back(session, path, WIDE_TEXT, {})

@@ -18,6 +18,7 @@ from wireproof.core.results import Finding, Result, Status, fingerprint
 from wireproof.engine.job import JobContext
 from wireproof.jsonrpc.trace import Entry, Event, Side
 from wireproof.suites.acp import SUITE
+from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof_reference.acp import Script
 from wireproof_reference.acp.script import Step
 
@@ -79,10 +80,15 @@ class Guide:
         elif outcome := member(result, "outcome"):
             self._chosen_option = str(member(outcome, "optionId"))
 
-    def script(self, tour: Sequence[Step]) -> Script:
-        dialogue = self._dialogue(tour)
+    def with_questions(self, agent: ServedAgent) -> ServedAgent:
+        v2_script = self._script(agent.v2_script or agent.script)
+        return replace(agent, script=self._script(agent.script), v2_script=v2_script)
+
+    def _script(self, script: Script) -> Script:
+        # The closing words of the plain tour would be out of place.
+        dialogue = self._dialogue([step for step in script.tour if step[0] != "say"])
         next(dialogue)
-        return _DialogueScript(dialogue=dialogue)
+        return _DialogueScript(login=script.login, dialogue=dialogue)
 
     def add_to(self, run: JobContext) -> None:
         run.cover(["screen"])

@@ -9,7 +9,6 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeAlias
 
 from wireproof.core.jsonvalue import Json, dump_json, member
@@ -19,13 +18,12 @@ from wireproof.process.lines import EndOfOutput, LineTooLong
 from wireproof.suites.acp.tour import files, terminals, wire
 from wireproof.suites.acp.tour.channel import READ, UNKNOWN_METHOD, Channel, ClientRequest
 from wireproof.suites.acp.tour.process import StderrNoise, watch_launchers
+from wireproof.suites.acp.tour.scripts import CUE
 from wireproof.suites.acp.tour.session import TourSession
-from wireproof_reference.acp import Script
 
 ServeAgent: TypeAlias = Callable[[Callable[[Json], None], Iterable[bytes]], None]
 """Runs an agent that sends with the function, on these lines from its client, until they end."""
 
-_CUE = "_wireproof/tour"
 # A notification that any client must ignore. Its probe tells the rules what the wire does not show.
 _NEWS = "_wireproof/news"
 _NEEDS_NO_PERSON = (
@@ -45,17 +43,6 @@ _OPTIONS = [
 ]
 _QUEUED_LINES = 64
 _LAST_LINES_SECONDS = 0.1
-
-
-def with_full_tour(script: Script) -> Script:
-    """The script's tour, with the cue in place of its own steps in a terminal.
-
-    The request for an unknown method moves ahead of the cue, since the tour repeats it.
-    """
-    steps = [step for step in script.tour if step[0] not in ("run", "kill", "request")]
-    at = [name for name, _ in steps].index("write")
-    unknown, cue = ("request", {"method": UNKNOWN_METHOD}), ("request", {"method": _CUE})
-    return replace(script, tour=(*steps[:at], steps[at], unknown, cue, *steps[at + 1 :]))
 
 
 def host_agent(serve_agent: ServeAgent, channel: Channel) -> None:
@@ -79,6 +66,8 @@ class _Host:
         self._channel = channel
         self._lines_heard = 0
         self._capabilities: Json = None
+        self._version: Json = 1
+        self._cue_ids: list[Json] = []
         # The cwd of each request that sets up a session, by its id, and then of each session.
         self._asked_folders: dict[str, str] = {}
         self._folders: dict[str, str] = {}
@@ -146,11 +135,17 @@ class _Host:
     def from_agent(self, message: Json) -> None:
         method, channel = message.get("method"), self._channel
         if method is None:
+            self._version = member(message, "result", "protocolVersion") or self._version
             cwd = self._asked_folders.pop(dump_json(message.get("id")), None)
             if cwd and (session := text_at(message.get("result"), "sessionId")):
                 self._folders[session] = cwd
-        if method == _CUE:
+        if method == CUE:
+            self._cue_ids.append(message["id"])
             self._in_thread(lambda: self._tour(message))
+        elif (
+            method == "$/cancel_request" and member(message, "params", "requestId") in self._cue_ids
+        ):
+            pass  # The client never saw the cue.
         elif method in _NEEDS_NO_PERSON and "id" in message:
             request = channel.request(method, message.get("params"))
             request.id, request.is_the_agents = message["id"], True
@@ -175,8 +170,10 @@ class _Host:
     def _tour(self, cue: Json) -> None:
         """Once for a connection, unless it is cut short."""
         name, channel = cue["params"]["sessionId"], self._channel
+        # In v2 a client lends no files and no terminals, whatever its request said.
+        capabilities = self._capabilities if self._version == 1 else None
         session = TourSession(
-            channel, name, self._folders[name], self._capabilities, self._prompt_ids[name]
+            channel, name, self._folders[name], self._version, capabilities, self._prompt_ids[name]
         )
         with self._lock:
             is_due = not (self._touring or self._has_toured)
@@ -247,7 +244,7 @@ def _use_capabilities(session: TourSession) -> bool:
     if steps:
         title = "Write and delete test files in this folder, and run short Python programs"
         return _run_as_a_tool(session, title, steps)
-    if not session.channel.harmless:
+    if session.version == 1 and not session.channel.harmless:
         # It has answered nothing that needs no person. A reply to this proves that it still reads.
         _run_as_a_tool(session, "Go on with the tour", [])
     return True

@@ -12,11 +12,12 @@ WIDE_TEXT = "\u00e9\u20ac\U0001f600"
 
 @dataclass(frozen=True)
 class TourSession:
-    """`prompt_id` is the id of the client's prompt, which is open while the tour runs."""
+    """`prompt_id` is the id of the client's prompt, which in v1 is open while the tour runs."""
 
     channel: Channel
     id: str
     cwd: str
+    version: int
     capabilities: Json
     prompt_id: Json
 

@@ -9,21 +9,21 @@ from pathlib import Path
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.recording import Sink, TraceRecorder, trace_writer
-from wireproof.suites.acp.reference_server import run_agent
+from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof.suites.acp.tour.channel import Channel
-from wireproof.suites.acp.tour.host import host_agent, with_full_tour
+from wireproof.suites.acp.tour.host import host_agent
 from wireproof.suites.acp.tour.link import StdioLink
-from wireproof_reference.acp import Script
+from wireproof.suites.acp.tour.scripts import with_full_tour
 
 _HANG_UP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK")
 
 
-def serve_tour(script: Script, path: Path, patience: float, sinks: Sequence[Sink] = ()) -> str:
+def serve_tour(agent: ServedAgent, path: Path, patience: float, sinks: Sequence[Sink] = ()) -> str:
     """Write the trace to `path`, and hand it to the sinks. If it is not whole, gives the reason."""
 
     def serve_agent(send: Callable[[Json], None], lines: Iterable[bytes]) -> None:
         try:
-            run_agent(script, send, lines)
+            agent.run(send, lines)
         finally:
             # Many clients close stdin and send a signal at once. The report is still to be written.
             for name in _HANG_UP_SIGNALS:
@@ -36,8 +36,8 @@ def serve_tour(script: Script, path: Path, patience: float, sinks: Sequence[Sink
     return channel.problem
 
 
-def record_tour(script: Script, folder: Path, patience: float) -> None:
+def record_tour(agent: ServedAgent, folder: Path, patience: float) -> None:
     """Each start of the agent has a trace of its own. Their names sort by the time of the start."""
     path = folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
-    if problem := serve_tour(with_full_tour(script), path, patience):
+    if problem := serve_tour(with_full_tour(agent), path, patience):
         raise SetupError(problem)

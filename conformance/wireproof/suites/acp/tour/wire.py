@@ -25,7 +25,7 @@ def send_odd_ids(session: TourSession) -> None:
     channel, requests = session.channel, []
     ids = [*_ODD_IDS]
     if session.prompt_id not in [each for each, _ in ids]:
-        ids.append((session.prompt_id, "that of the client's own open prompt"))
+        ids.append((session.prompt_id, "that of the client's own prompt"))
     for request_id, kind in ids:
         if not channel.is_open(request_id):
             request = channel.harmless_request(about=f"whose id is {kind}")
