@@ -65,6 +65,7 @@ def test_an_inconclusive_run_never_looks_green(report):
 def test_junit_maps_each_status_and_adds_up():
     root = ElementTree.fromstring(junit.render(made.every_status()))
     assert {case.get("name"): [part.tag for part in case] for case in root.iter("testcase")} == {
+        "verdict and caveats": ["system-out"],
         "mail/keeps-one": [],
         "mail/keeps-order": ["failure"],
         "mail/trims": ["system-out"],
@@ -77,7 +78,7 @@ def test_junit_maps_each_status_and_adds_up():
         node.get("name"): [node.get(name) for name in ("tests", "failures", "errors", "skipped")]
         for node in (root, *root)
     }
-    assert totals["wireproof"] == ["7", "1", "1", "3"] and totals["chat"] == ["2", "0", "1", "1"]
+    assert totals["wireproof"] == ["8", "1", "1", "3"] and totals["chat"] == ["2", "0", "1", "1"]
     failure = root.find(".//failure")
     assert failure.get("message") == made.WRONG_ORDER.message
     assert "at /items/1" in failure.text and "wireproof run --only" in failure.text

@@ -134,8 +134,8 @@ def test_parity_and_coverage_are_there_without_a_script(visit):
     assert rows == [
         "cron/list ✓ ✓ ✗ gap the default differs",
         f"cron/remove ○ ✓ ✓ gap passed at {made.OTHER_SHA[:12]}",
-        "cron/add ✓ ✓ ✓ verified",
         "initialize · · · waived gap Waived: no Service form",
+        "cron/add ✓ ✓ ✓ verified",
     ]
     standings = page.locator("#requirements tbody .pill").all_text_contents()
     assert standings == ["untested", "no check", "gap", "error"]

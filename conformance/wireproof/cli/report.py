@@ -8,7 +8,7 @@ from wireproof.cli.session import say
 from wireproof.core.output import DEFAULT_FOLDER, write_output, writing_to
 from wireproof.core.report_file import load_report, report_path
 from wireproof.core.text import printable
-from wireproof.writers import terminal
+from wireproof.writers import not_covered_text, terminal, wording
 from wireproof.writers.formats import FORMATS
 from wireproof.writers.report_files import render_files
 
@@ -26,7 +26,12 @@ from wireproof.writers.report_files import render_files
 @click.option(
     "--out", type=options.PATH, metavar="DIR", help="Write here, not beside the report; - prints."
 )
-def command(paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None) -> int:
+@click.option(
+    "--not-covered", is_flag=True, help="Write nothing, and list what the run did not reach."
+)
+def command(
+    paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None, not_covered: bool
+) -> int:
     """Render saved reports as HTML, Markdown, JUnit XML or a badge.
 
     REPORT is a report.json or its folder; the default is wireproof-out. Several reports are shown
@@ -34,6 +39,12 @@ def command(paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None)
     This command judges nothing: it exits 0 whatever the verdicts are.
     """
     sources = paths or (DEFAULT_FOLDER,)
+    if not_covered:
+        for report in map(load_report, sources):
+            heading = f"{wording.target_names(report)}, {wording.commit_line(report)}"
+            summary = not_covered_text.summary(report) or "Nothing was checked."
+            say(map(printable, [heading, *not_covered_text.listing(report), summary]))
+        return 0
     if out == Path("-"):
         texts = render_files([load_report(path) for path in sources], formats)
         if len(texts) > 1:
@@ -46,5 +57,7 @@ def command(paths: tuple[Path, ...], formats: tuple[str, ...], out: Path | None)
         reports = [load_report(path) for path in sources]
         texts = render_files(reports, formats)
         written = [write_output(folder, name, text) for name, text in texts.items()]
-    say([printable(f"Wrote {', '.join(map(str, written))}"), *map(terminal.verdict_text, reports)])
+    say([printable(f"Wrote {', '.join(map(str, written))}")])
+    for report, path in zip(reports, sources, strict=True):
+        say([*terminal.not_covered_lines(report, path), terminal.verdict_text(report)])
     return 0

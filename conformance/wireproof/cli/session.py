@@ -43,7 +43,10 @@ def conclude(
         say([*details, *(terminal.report_lines(report) if report.results else ())], err)
         say(map(terminal.problem_text, report.problems), err=True)
     names = printable(", ".join(map(str, written)))
-    say([f"Wrote {names}", terminal.verdict_text(report)], err)
+    say(
+        [*terminal.not_covered_lines(report, out), f"Wrote {names}", terminal.verdict_text(report)],
+        err,
+    )
     return report.verdict.exit_status
 
 

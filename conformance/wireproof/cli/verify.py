@@ -12,7 +12,7 @@ from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.core.report import ENGINE_SUITE
 from wireproof.core.results import UNPROVEN
 from wireproof.core.text import printable
-from wireproof.writers import wording
+from wireproof.writers import terminal, wording
 
 
 @click.command()
@@ -70,5 +70,6 @@ def command(
         f"suite digest  {proven.suite_digest}",
     ]
     verified = f"{click.style('VERIFIED', fg='green', bold=True)}  {wording.verdict_line(proven)}"
-    say([*map(printable, [*lines, *wording.caveats(proven)]), verified])
+    say(map(printable, [*lines, *wording.caveats(proven)]))
+    say([*terminal.not_covered_lines(proven, report), verified])
     return 0

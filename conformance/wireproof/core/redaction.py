@@ -1,13 +1,17 @@
 """Applies the policy for secrets to a report, so that every writer gets text that is safe."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from wireproof.core.diff_summary import DiffCause
 from wireproof.core.report import Report, Target
 from wireproof.core.results import Finding, Result
 from wireproof.core.secrets import SECRETS
 
-_FINDING_TEXTS = ("message", "place", "input", "expected", "got", "pointer", "stderr", "case")
+# A member that is added to `Finding` is hidden without being listed here.
+_FINDING_TEXTS = [
+    *(each.name for each in fields(Finding) if each.type is str and each.name != "fingerprint"),
+    "case",
+]
 
 
 def _redacted_finding(finding: Finding) -> Finding:

@@ -8,9 +8,14 @@ from enum import StrEnum
 from wireproof.core.diff_summary import DiffCause
 from wireproof.core.jsonvalue import Json
 from wireproof.core.results import FAILING, UNPROVEN, Requirement, Result, Status
+from wireproof.core.text import natural_order
 
 # Results about the run itself, such as a stray line on stdout. They show nothing about a contract.
 ENGINE_SUITE = "wireproof"
+
+
+def _family(requirement: str) -> str:
+    return requirement.rpartition(".")[0]
 
 
 class Verdict(StrEnum):
@@ -66,6 +71,7 @@ class Report:
     `terms` holds the settings that the target was held to, by their names in wireproof.toml; it is
     None in a report of the first release. `config_from` names the commit or file that gave the
     gate its configuration, if that was not the judged commit. Only `diff` has `changes`.
+    `ops_not_offered` leaves out the suites of which the target offers no op at all.
     """
 
     command: str
@@ -86,6 +92,7 @@ class Report:
     terms: Mapping[str, Json] | None = None
     config_from: str = ""
     changes: tuple[DiffCause, ...] | None = None
+    ops_not_offered: tuple[str, ...] = ()
 
     @property
     def target(self) -> Target:
@@ -100,11 +107,28 @@ class Report:
         return any(target.reference for target in self.targets)
 
     @property
+    def rules_in_scope(self) -> list[Requirement]:
+        """The rules that bind the target, in natural order.
+
+        A rule that no check can see is never marked as out of scope. It goes with the others of its
+        family, as `acp.client.12` goes with `acp.client.1`.
+        """
+        rules = sorted(self.requirements.values(), key=lambda rule: natural_order(rule.id))
+        judged = {result.requirement for result in self.results}
+        left_out = {_family(rule.id) for rule in rules if rule.out_of_scope}
+        left_out -= set(map(_family, judged))
+        return [
+            rule
+            for rule in rules
+            if rule.id in judged or not (rule.out_of_scope or _family(rule.id) in left_out)
+        ]
+
+    @property
     def unproven(self) -> list[Requirement]:
         """The binding rules that apply to the target, but whose situation never arose."""
         waiting = {r.requirement for r in self.results if r.status is Status.UNTESTED}
         waiting -= {r.requirement for r in self.results if r.status not in UNPROVEN}
-        return [rule for rule in self.requirements.values() if rule.id in waiting and rule.binding]
+        return [rule for rule in self.rules_in_scope if rule.id in waiting and rule.binding]
 
     @property
     def checked_anything(self) -> bool:

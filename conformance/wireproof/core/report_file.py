@@ -8,6 +8,7 @@ from wireproof.core.diff_summary import cause_from, cause_to_json
 from wireproof.core.errors import InputError
 from wireproof.core.files import read_json
 from wireproof.core.jsonvalue import Json, dump_json
+from wireproof.core.not_covered import not_covered
 from wireproof.core.report import Report, Selection, Subject, Target
 from wireproof.core.result_json import filled_members, result_from, result_to_json
 from wireproof.core.results import Level, Provenance, Requirement, Status
@@ -15,6 +16,8 @@ from wireproof.core.table import Table
 
 FORMAT = 1
 REPORT_NAME = "report.json"
+# The first release had no `outOfScope`, and gave such a rule this reason for having no check.
+_OUT_OF_SCOPE_AT_FIRST = "This side was not judged in this run."
 
 
 def report_to_json(report: Report) -> dict[str, Json]:
@@ -34,6 +37,7 @@ def report_to_json(report: Report) -> dict[str, Json]:
         "startedAt": report.started_at,
         "seconds": report.seconds,
         "counts": {status.value: counts[status] for status in Status},
+        "notCovered": not_covered(report).to_json(),
         "problems": report.problems,
         "notes": report.notes,
         "requirements": [
@@ -64,6 +68,7 @@ def requirement_from(table: Table) -> Requirement:
         table.choice("provenance", Provenance.DOCUMENTED),
         table.text("source"),
         table.text("unchecked"),
+        table.flag("outOfScope", table.text("unchecked") == _OUT_OF_SCOPE_AT_FIRST),
     )
 
 
@@ -87,6 +92,8 @@ def _selection_from(table: Table) -> Selection:
 def _parity_entry_from(table: Table) -> Json:
     table.need("method", "status", "evidence").text("method")
     table.text("status")
+    table.texts("next")
+    table.tables("differences")
     evidence = table.table("evidence")
     for proof in evidence.members:
         evidence.table(proof)
@@ -122,6 +129,7 @@ def report_from_json(document: Json, place: str) -> Report:
         terms=table.table("terms").members if "terms" in table else None,
         config_from=table.text("configFrom"),
         changes=tuple(map(cause_from, table.tables("changes"))) if "changes" in table else None,
+        ops_not_offered=table.table("notCovered").texts("opsNotOffered"),
     )
     if (stated := table.text("verdict")) != report.verdict:
         raise table.error(f"the verdict {stated!r} does not follow from the results")

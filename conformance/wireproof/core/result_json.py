@@ -6,7 +6,7 @@ from wireproof.core.jsonvalue import Json
 from wireproof.core.results import ConversationLine, Finding, Result, Speaker, Status
 from wireproof.core.table import Table
 
-_KEYS = {"excused_by": "excusedBy", "replies_to": "repliesTo"}
+_KEYS = {"excused_by": "excusedBy", "replies_to": "repliesTo", "out_of_scope": "outOfScope"}
 _FINDING_TEXTS = [item.name for item in fields(Finding) if item.type is str]
 
 

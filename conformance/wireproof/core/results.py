@@ -36,7 +36,10 @@ UNPROVEN = frozenset({Status.UNSUPPORTED, Status.UNTESTED})
 
 @dataclass(frozen=True, slots=True)
 class Requirement:
-    """One rule of a contract. `unchecked` is the reason, if no check can see it from outside."""
+    """One rule of a contract. `unchecked` is the reason, if no check can see it from outside.
+
+    A run marks a rule as `out_of_scope` if it binds a side or a version that was not judged.
+    """
 
     id: str
     statement: str
@@ -44,6 +47,7 @@ class Requirement:
     provenance: Provenance = Provenance.DOCUMENTED
     source: str = ""
     unchecked: str = ""
+    out_of_scope: bool = False
 
     @property
     def binding(self) -> bool:
@@ -108,6 +112,8 @@ class Finding:
     # The scenario of a live run in which it was found, and what was said around it.
     scenario: str = ""
     conversation: tuple[ConversationLine, ...] = ()
+    # One line of JSON that the user can paste into a scenario file to repeat the finding.
+    paste: str = ""
 
 
 @dataclass(frozen=True, slots=True)

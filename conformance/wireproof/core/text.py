@@ -28,5 +28,11 @@ def command_line(words: Iterable[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
+def natural_order(name: str) -> list[str]:
+    """A sort key that puts `rule.2` before `rule.10`."""
+    parts = re.split(r"([0-9]+)", name)
+    return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")

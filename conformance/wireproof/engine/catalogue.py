@@ -121,9 +121,10 @@ def export(
         if cases := [case for check in checks for case in _frozen(settings, suite, check)]:
             write_text(folder / f"{suite.id}.jsonl", json_lines(map(case_to_json, cases)))
             written[f"{suite.id}.jsonl"] = len(cases)
-        write_json(
-            folder / f"{suite.id}.requirements.json", list(map(asdict, suite.requirements.values()))
-        )
+        rules = list(map(asdict, suite.requirements.values()))
+        for rule in rules:
+            del rule["out_of_scope"]  # Only a run decides that.
+        write_json(folder / f"{suite.id}.requirements.json", rules)
         schemas |= {Path("schemas", suite.id, f.name): f for f in suite.data.glob("schemas/*.json")}
     for name, file in schemas.items():
         write_text(folder / name, read_text(file))

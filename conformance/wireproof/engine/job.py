@@ -41,6 +41,9 @@ class JobContext(Protocol):
     def limit_to_ops(self, ops: Sequence[str]) -> None:
         """Record that the target is held only to these ops."""
 
+    def not_offered(self, ops: Iterable[str]) -> None:
+        """Record ops that the target lacks, of a suite of which it offers others."""
+
     def narrow(self, option: str) -> None:
         """Say that this option made the run ask less than a whole run does."""
 

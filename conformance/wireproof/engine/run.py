@@ -46,6 +46,7 @@ class Run:
         self.notes: list[str] = []
         self.parity: list[Json] | None = None
         self.ops: tuple[str, ...] = ()
+        self._ops_not_offered: set[str] = set()
         self.families: set[str] = set()
         self.passed_over: set[str] = set()
         self._tried_in_part: set[str] = set()
@@ -93,6 +94,9 @@ class Run:
 
     def limit_to_ops(self, ops: Sequence[str]) -> None:
         self.ops = tuple(ops)
+
+    def not_offered(self, ops: Iterable[str]) -> None:
+        self._ops_not_offered.update(ops)
 
     def narrow(self, option: str) -> None:
         self._narrowed.append(option)
@@ -213,6 +217,7 @@ class Run:
             parity=None if self.parity is None else tuple(self.parity),
             version=VERSION,
             terms=terms_of(settings),
+            ops_not_offered=tuple(sorted(self._ops_not_offered)),
         )
         return redacted(report)
 

@@ -82,6 +82,8 @@ class CheckRunner:
                 finding = Finding(self._why_unsupported(op), fingerprint("missing op"))
                 run.cite([OFFERS_OP])
                 run.add(Result(check, ENGINE_SUITE, OFFERS_OP.id, Status.FAIL, "", (finding,)))
+        if present:
+            run.not_offered(op for op in suite.ops if self._why_unsupported(op))
         if lacking and present and not run.settings.gated:
             run.note(f"Not offered, and required by the gate: {', '.join(lacking)}")
         if self._spec.suites and wanted and not present and not run.settings.gated:

@@ -62,6 +62,7 @@ def merge_shards(paths: Sequence[Path]) -> Report:
         problems=tuple(dict.fromkeys(problem for s in shards for problem in s.problems)),
         notes=tuple(dict.fromkeys(note for shard in shards for note in shard.notes)),
         parity=tuple(sorted(entries, key=lambda entry: entry["method"])) if with_parity else None,
+        ops_not_offered=tuple(sorted({op for shard in shards for op in shard.ops_not_offered})),
         started_at=min(shard.started_at for shard in shards),
         seconds=max(shard.seconds for shard in shards),
     )

@@ -1,4 +1,4 @@
-"""An SVG badge. It is green only for a pass that needs no small print."""
+"""An SVG badge. It is green only for a pass with no caveat, gap, warning or missing op."""
 
 from html import escape
 
@@ -6,8 +6,7 @@ from wireproof.core.jsonvalue import clip
 from wireproof.core.report import Report, Verdict
 from wireproof.core.results import FAILING, Status
 from wireproof.core.text import counted, printable
-from wireproof.writers import wording
-from wireproof.writers.lineup import names
+from wireproof.writers import not_covered_text, wording
 from wireproof.writers.parity_rows import parity_rows
 
 _LABEL = "wireproof"
@@ -15,12 +14,13 @@ _GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#cf222e", "#9a6700", "#6e7781",
 # Close to 11 px Verdana; `textLength` takes up the rest, whichever font is found.
 _NARROW, _WIDE = " ,.:filtjr()", "mw"
 _PADDING = 6
-_TOOLTIP_CHARACTERS = 300
+_TOOLTIP_CHARACTERS = 400
 
 
 def _message(report: Report) -> tuple[str, str]:
     counts, selection = report.counts, report.selection
     parity_gaps = sum(row.status == "gap" for row in parity_rows(report))
+    lacking = len(report.ops_not_offered)
     doubts = {
         "reference only": report.judged_reference,
         "partial run": selection.only or selection.shard or selection.narrowed,
@@ -33,6 +33,7 @@ def _message(report: Report) -> tuple[str, str]:
         counted(counts[Status.WARN], "warning"): counts[Status.WARN],
         f"{len(report.unproven):,} unproven": report.unproven,
         "some ops": selection.ops,
+        f"{counted(lacking, 'op')} not offered": lacking and not selection.ops,
     }
     doubted = [words for words, holds in doubts.items() if holds]
     if report.verdict is Verdict.FAIL:
@@ -52,11 +53,13 @@ def render(report: Report) -> str:
     message, colour = _message(report)
     lines = [
         f"{report.verdict.upper()}: {wording.verdict_line(report)}",
-        f"{names(report)}, {wording.commit_line(report)}",
+        f"{wording.target_names(report)}, {wording.commit_line(report)}",
+        not_covered_text.summary(report),
         *report.problems,
         *wording.caveats(report),
     ]
-    tooltip = "\n".join(escape(printable(clip(line, _TOOLTIP_CHARACTERS))) for line in lines)
+    clipped = (clip(line, _TOOLTIP_CHARACTERS) for line in lines if line)
+    tooltip = "\n".join(escape(printable(line)) for line in clipped)
     left, right = (_width(text) + 2 * _PADDING for text in (_LABEL, message))
     return f"""\
 <svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" \

@@ -12,10 +12,11 @@ from typing import TypeVar
 from wireproof.core.report import Report, Verdict
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted, printable
-from wireproof.writers import diff_summary, terminal, wording
-from wireproof.writers.lineup import Lineup, names
+from wireproof.writers import diff_summary, not_covered_text, terminal, wording
 from wireproof.writers.markdown_text import block, code, prose, table_row
+from wireproof.writers.not_covered_text import UncoveredItem
 from wireproof.writers.parity_rows import LEGEND, PROOFS, ParityRow, parity_line, parity_rows
+from wireproof.writers.side_by_side import SideBySide
 
 _Item = TypeVar("_Item")
 
@@ -23,6 +24,7 @@ _Item = TypeVar("_Item")
 _LIST_BUDGET = 4_000
 _FAILURE_BUDGET = 18_000
 _PARITY_BUDGET = 9_000
+_UNCOVERED_BUDGET = 2_000
 _OVERVIEW_BUDGET = 18_000
 _BLOCK_CHARACTERS = 2_500
 _PROBLEM_START, _PROBLEM_END = 300, 900
@@ -51,6 +53,11 @@ def _folded(summary: str, parts: Iterable[str]) -> str:
 
 def _verdict(report: Report) -> str:
     return f"{_MARKS[report.verdict]} {report.verdict.upper()}"
+
+
+def _verdict_in_a_trend(report: Report) -> str:
+    """A trend has no other column that could say this."""
+    return f"{_verdict(report)} (uncommitted)" if report.subject.dirty else _verdict(report)
 
 
 def _problem(text: str) -> str:
@@ -104,11 +111,14 @@ def _failures(report: Report) -> Iterator[str]:
 
 def _parity_cells(row: ParityRow) -> list[str]:
     proofs = [proof.mark for proof in row.proofs]
-    return [code(row.method), *proofs, row.status, prose("; ".join(row.reasons))]
+    why = prose("; ".join(row.reasons))
+    for step in row.next_steps:
+        why += f" **Next:** {prose(step)}"
+    return [code(row.method), *proofs, row.status, why]
 
 
 def _parity(report: Report) -> str:
-    rows = sorted(parity_rows(report), key=lambda row: (row.verified, row.urgency))
+    rows = parity_rows(report)
     head = ["Method", *PROOFS.values(), "Status", "Why"]
     table = _table(head, map(_parity_cells, rows), _PARITY_BUDGET)
     legend = "; ".join(map(" ".join, LEGEND.values()))
@@ -129,19 +139,35 @@ def _changes(report: Report) -> str:
 
 
 def _lesser_results(report: Report) -> Iterator[str]:
-    if warnings := wording.broadest_first(r for r in report.results if r.status is Status.WARN):
+    if warnings := wording.warnings(report):
         shown = _fitted(warnings, lambda result: _result(report, result), _LIST_BUDGET)
         yield _folded(counted(len(warnings), "warning"), shown)
     if gaps := [[code(r.id), prose(r.note)] for r in report.results if r.status is Status.GAP]:
         yield _folded(counted(len(gaps), "known gap"), [_table(["Check", "Reason"], gaps)])
-    if rules := [[code(rule.id), prose(rule.statement)] for rule in report.unproven]:
-        summary = f"{counted(len(rules), 'must rule')} unproven"
-        yield _folded(summary, [_table(["Rule", "Statement"], rules)])
+
+
+def _uncovered_cells(item: UncoveredItem) -> list[str]:
+    if item.rule is None:
+        return [code(item.name)]
+    return [code(item.name), item.rule.level, prose(item.rule.statement), prose(item.why)]
+
+
+def _not_covered(report: Report) -> Iterator[str]:
+    for group in not_covered_text.groups(report):
+        summary = group.title
+        if group.kind == "untested" and report.unproven:
+            summary += f", with {counted(len(report.unproven), 'must rule')} unproven"
+        if group.kind not in ("parity", "assumed"):
+            head = ["Rule", "Level", "Statement", "Why"] if group.items[0].rule else ["Name"]
+            budget = _LIST_BUDGET if group.kind == "untested" else _UNCOVERED_BUDGET
+            yield _folded(summary, [_table(head, map(_uncovered_cells, group.items), budget)])
 
 
 def _parts(report: Report) -> Iterator[str]:
-    yield f"## {_verdict(report)}: Wireproof on {code(names(report))}"
+    yield f"## {_verdict(report)}: Wireproof on {code(wording.target_names(report))}"
     yield f"**{wording.verdict_line(report)}**, {prose(wording.commit_line(report))}"
+    if report.results:
+        yield prose(not_covered_text.summary(report))
     yield from _fitted(report.problems, _problem, _LIST_BUDGET)
     yield from _fitted(list(wording.caveats(report)), _caveat, _LIST_BUDGET)
     if report.changes:
@@ -153,6 +179,7 @@ def _parts(report: Report) -> Iterator[str]:
     if report.parity is not None:
         yield _parity(report)
     yield from _lesser_results(report)
+    yield from _not_covered(report)
     made_by = code(f"wireproof {report.command}".strip())
     digest = code(report.suite_digest[:12]) or "unknown"
     yield f"Made by {made_by} in {report.seconds:.1f} s; seed {report.seed}, suite digest {digest}."
@@ -163,28 +190,29 @@ def render(report: Report) -> str:
 
 
 def render_several(reports: Sequence[Report]) -> str:
-    lineup = Lineup(reports)
-    columns = list(zip(map(code, lineup.labels), reports, lineup.steps, strict=True))
-    head = ["Commit", "Change"] if lineup.is_trend else ["Target", "Commit"]
+    compared = SideBySide(reports)
+    columns = list(zip(map(code, compared.labels), reports, compared.steps, strict=True))
+    head = ["Commit", "Change"] if compared.is_trend else ["Target", "Commit"]
     rows = (
         [
             label,
-            step if lineup.is_trend else prose(wording.commit_line(report)),
-            _verdict(report) + " (uncommitted)" * (lineup.is_trend and report.subject.dirty),
+            step if compared.is_trend else prose(wording.commit_line(report)),
+            _verdict_in_a_trend(report) if compared.is_trend else _verdict(report),
             " ".join(map(code, wording.counts_by_suite(report))),
             wording.verdict_line(report),
+            prose(not_covered_text.summary(report).removeprefix("Not covered: ")),
         ]
         for label, report, step in columns
     )
     problems = [f"{label}: {_problem(t)}" for label, each, _ in columns for t in each.problems]
     caveats = [
-        *map(_caveat, lineup.caveats),
+        *map(_caveat, compared.caveats),
         *(f"> {label}: {prose(t)}" for label, each, _ in columns for t in wording.caveats(each)),
     ]
-    subject = f" on {code(names(reports[-1]))}" if lineup.is_trend else ""
+    subject = f" on {code(wording.target_names(reports[-1]))}" if compared.is_trend else ""
     parts = [
         f"## Wireproof{subject}: {counted(len(reports), 'report')}",
-        _table([*head, "Verdict", "Suites", "Results"], rows, _OVERVIEW_BUDGET),
+        _table([*head, "Verdict", "Suites", "Results", "Not covered"], rows, _OVERVIEW_BUDGET),
         *_fitted(problems, str, _OVERVIEW_BUDGET),
         *_fitted(caveats, str, _OVERVIEW_BUDGET),
     ]

@@ -23,7 +23,7 @@ def _longer_fence(text: str, least: int) -> str:
 
 def _span(text: str) -> str:
     fence = _longer_fence(text, 1)
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text.strip() else ""
 
 

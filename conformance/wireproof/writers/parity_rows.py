@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from wireproof.core.jsonvalue import Json
 from wireproof.core.report import Report, Subject
 from wireproof.core.results import UNPROVEN, Status
+from wireproof.core.table import Table
 from wireproof.core.text import counted
 
 PROOFS = {
@@ -46,6 +47,8 @@ class ParityRow:
     service_method: str
     reason: str
     waiver: str
+    next_steps: tuple[str, ...]
+    intended_differences: tuple[str, ...]
 
     @property
     def status(self) -> str:
@@ -56,21 +59,25 @@ class ParityRow:
         """The entry's own reason, then whatever its proofs add to it."""
         added = [proof.reason for proof in self.proofs if proof.reason not in self.reason]
         waiver = self.waiver and f"Waived: {self.waiver}"
-        return list(dict.fromkeys(filter(None, [self.reason, *added, waiver])))
+        reasons = [self.reason, *added, waiver, *self.intended_differences]
+        return list(dict.fromkeys(filter(None, reasons)))
 
     @property
     def urgency(self) -> int:
-        """A failed proof comes first, and the gaps that nothing was tried on come last."""
-        states = {proof.state for proof in self.proofs}
-        if "unmet" in states:
-            return 0
+        """A sort key: failed proofs, the other gaps, waived gaps, and then verified methods."""
         if self.verified:
-            return 2
-        return 3 + bool(self.waiver) if "absent" in states else 1
+            return 3
+        if any(proof.state == "unmet" for proof in self.proofs):
+            return 0
+        return 2 if self.waiver else 1
 
 
 def _text(members: Json, key: str) -> str:
     return str(members.get(key) or "")
+
+
+def _difference(members: Json) -> str:
+    return f"Intended difference in {_text(members, 'about')}: {_text(members, 'reason')}"
 
 
 def _proof(evidence: Json, status: Status | None, subject: Subject) -> Proof:
@@ -85,6 +92,7 @@ def _proof(evidence: Json, status: Status | None, subject: Subject) -> Proof:
 
 
 def parity_rows(report: Report) -> list[ParityRow]:
+    """A row for each method, with the gaps first."""
     statuses = {result.id: result.status for result in report.results if report.parity}
 
     def proofs(entry: Json) -> Iterator[Proof]:
@@ -92,21 +100,26 @@ def parity_rows(report: Report) -> list[ParityRow]:
             check = f"parity/{entry['method']}/{title.lower().replace(' ', '-')}"
             yield _proof(entry["evidence"].get(name, {}), statuses.get(check), report.subject)
 
-    return [
+    rows = (
         ParityRow(
             entry["method"],
             entry["status"] == "verified",
             tuple(proofs(entry)),
-            *(_text(entry, key) for key in ("kind", "serviceMethod", "reason", "waiver")),
+            kind=_text(entry, "kind"),
+            service_method=_text(entry, "route") or _text(entry, "serviceMethod"),
+            reason=_text(entry, "reason"),
+            waiver=_text(entry, "waiver"),
+            next_steps=Table(entry, "parity").texts("next"),
+            intended_differences=tuple(map(_difference, entry.get("differences", ()))),
         )
         for entry in report.parity or ()
-    ]
+    )
+    return sorted(rows, key=lambda row: row.urgency)
 
 
 def parity_line(rows: list[ParityRow]) -> str:
     verified = sum(row.verified for row in rows)
     waived = sum(bool(row.waiver) for row in rows if not row.verified)
     line = f"{verified:,} of {counted(len(rows), 'method')} verified"
-    return f"{line}, {counted(len(rows) - verified, 'gap')}" + f" ({waived:,} waived)" * bool(
-        waived
-    )
+    line += f", {counted(len(rows) - verified, 'gap')}"
+    return f"{line} ({waived:,} waived)" if waived else line

@@ -1,14 +1,17 @@
 """The report as a person reads it in a terminal or a CI log."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from click import style
 
 from wireproof.core.jsonvalue import clip
+from wireproof.core.output import DEFAULT_FOLDER
 from wireproof.core.report import Report
-from wireproof.core.results import Requirement, Result, Status
-from wireproof.core.text import counted, printable
-from wireproof.writers import diff_summary, wording
+from wireproof.core.results import Finding, Requirement, Result, Status
+from wireproof.core.text import command_line, counted, printable
+from wireproof.writers import diff_summary, not_covered_text, wording
+from wireproof.writers.parity_rows import parity_rows
 
 # More than this scrolls the first failure out of sight; report.json has them all.
 _FAILURES_SHOWN = 15
@@ -26,16 +29,28 @@ def _row(label: str, text: str) -> str:
     return f"  {label:<9} {printable(text)}"
 
 
+def _findings_shown(result: Result) -> list[Finding]:
+    """The first few faults. A second example of one gets a place only if there is room left."""
+    first_examples: dict[object, int] = {}
+    for index, finding in enumerate(result.findings):
+        first_examples.setdefault((finding.fingerprint or index, finding.severity), index)
+    firsts = list(first_examples.values())[:_FINDINGS_SHOWN]
+    others = [index for index in range(len(result.findings)) if index not in firsts]
+    return [result.findings[index] for index in sorted([*firsts, *others][:_FINDINGS_SHOWN])]
+
+
 def result_lines(result: Result, requirement: Requirement | None) -> Iterator[str]:
     grade = f"     {requirement.level}, {requirement.provenance}" if requirement else ""
     yield f"{_badge(result.status)} {printable(result.id)}{grade}"
     if requirement:
         yield f"  {printable(requirement.statement)}"
-    for index, finding in enumerate(result.findings[:_FINDINGS_SHOWN]):
+    for index, finding in enumerate(_findings_shown(result)):
         if index:
             yield "  and"
-        for label, text in wording.finding_rows(finding):
+        for label, text in wording.finding_rows(result, finding):
             yield _row(label, clip(text, _LINE_CHARACTERS))
+        if finding.paste:
+            yield _row("paste", finding.paste)
     if (hidden := len(result.findings) - _FINDINGS_SHOWN) > 0:
         yield f"  and {hidden} more in report.json"
     if result.note:
@@ -63,19 +78,40 @@ def _suite_lines(report: Report) -> Iterator[str]:
         yield f"  {'not offered':<{width}}  {printable(', '.join(absent))}"
 
 
+def _parity_gap_lines(report: Report) -> Iterator[str]:
+    gaps = [row for row in parity_rows(report) if not row.verified and not row.waiver]
+    for row in gaps[:_FAILURES_SHOWN]:
+        yield f"{_badge('gap')} {printable(row.method)}"
+        yield _row("why", clip("; ".join(row.reasons), _LINE_CHARACTERS))
+        yield from (_row("next", step) for step in row.next_steps)
+        yield ""
+    if len(gaps) > _FAILURES_SHOWN:
+        yield f"{counted(len(gaps) - _FAILURES_SHOWN, 'more parity gap')} in report.json\n"
+
+
 def report_lines(report: Report) -> Iterator[str]:
     listed = report
     if report.changes:
         yield from diff_summary.summary_lines(report.changes)
         listed = diff_summary.without_what_it_explains(report)
-    warnings = wording.broadest_first(r for r in listed.results if r.status is Status.WARN)
-    yield from _listing(report, warnings, _WARNINGS_SHOWN, "warning")
+    # `wireproof parity` prints a whole table of its own.
+    if report.command != "parity":
+        yield from _parity_gap_lines(report)
+    yield from _listing(report, wording.warnings(listed), _WARNINGS_SHOWN, "warning")
     yield from _listing(report, wording.failures(listed), _FAILURES_SHOWN, "failure")
-    names = " and ".join(target.label for target in report.targets)
-    yield f"{printable(names)}, {printable(wording.commit_line(report))}"
+    yield printable(f"{wording.target_names(report)}, {wording.commit_line(report)}")
     yield from _suite_lines(report)
     for caveat in wording.caveats(report):
         yield printable(caveat)
+
+
+def not_covered_lines(report: Report, saved_in: Path) -> Iterator[str]:
+    """What the verdict does not cover, and the command that names all of it."""
+    if summary := not_covered_text.summary(report):
+        yield printable(summary)
+        if not_covered_text.groups(report):
+            place = [] if saved_in.resolve() == DEFAULT_FOLDER.resolve() else [str(saved_in)]
+            yield printable(f"To list them: {command_line([*not_covered_text.COMMAND, *place])}")
 
 
 def problem_text(problem: str) -> str:

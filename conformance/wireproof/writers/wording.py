@@ -9,6 +9,9 @@ from wireproof.core.results import FAILING, Finding, Result, Status
 from wireproof.core.text import counted
 from wireproof.writers.diff_summary import headline
 
+_LESSER_FINDINGS = {Status.WARN: "this only warns", Status.GAP: "a known gap excuses this"}
+_STDERR_LINES = 12
+
 
 def tally_line(counts: Counter[Status]) -> str:
     return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
@@ -19,6 +22,10 @@ def counts_by_suite(report: Report) -> dict[str, Counter[Status]]:
     for result in report.results:
         suites[result.suite][result.status] += 1
     return dict(sorted(suites.items()))
+
+
+def target_names(report: Report) -> str:
+    return " and ".join(target.label for target in report.targets)
 
 
 def commit_line(report: Report) -> str:
@@ -35,6 +42,8 @@ def verdict_line(report: Report) -> str:
         parts.append("nothing was checked")
     elif unproven := len(report.unproven):
         parts.append(f"{counted(unproven, 'must rule')} unproven")
+    if gaps := sum(entry["status"] != "verified" for entry in report.parity or ()):
+        parts.append(counted(gaps, "parity gap"))
     return "; ".join(parts)
 
 
@@ -56,7 +65,7 @@ def caveats(report: Report) -> Iterator[str]:
         yield headline(report.changes)
 
 
-def broadest_first(results: Iterable[Result]) -> list[Result]:
+def one_of_each_rule_first(results: Iterable[Result]) -> list[Result]:
     """One result of each rule before the second of any, so that a cut list shows every fault."""
     by_rule: dict[str, list[Result]] = defaultdict(list)
     for result in results:
@@ -65,21 +74,36 @@ def broadest_first(results: Iterable[Result]) -> list[Result]:
 
 
 def failures(report: Report) -> list[Result]:
-    return broadest_first(result for result in report.results if result.status in FAILING)
+    return one_of_each_rule_first(result for result in report.results if result.status in FAILING)
 
 
-def finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
+def warnings(report: Report) -> list[Result]:
+    return one_of_each_rule_first(each for each in report.results if each.status is Status.WARN)
+
+
+def finding_standing(result: Result, finding: Finding) -> str:
+    """How often the fault was found, and whether it weighs less than its result's status says."""
+    parts = [counted(finding.count, "time")] if finding.count > 1 else []
+    severity = result.severity_of(finding)
+    if severity is not result.status and severity in _LESSER_FINDINGS:
+        parts.append(_LESSER_FINDINGS[severity])
+    return "; ".join(parts)
+
+
+def finding_rows(result: Result, finding: Finding) -> Iterator[tuple[str, str]]:
     """A finding as labelled lines. A line that continues the one before has an empty label."""
     cause = f"at {finding.pointer}: {finding.message}" if finding.pointer else finding.message
     rows = {
+        "scenario": [finding.scenario],
         "place": [finding.place],
         "op": [finding.op],
         "input": [finding.input],
         "expected": [finding.expected],
         "got": [finding.got],
         "cause": cause.split("\n"),
+        "found": [finding_standing(result, finding)],
         "trace": list(finding.trace),
-        "stderr": finding.stderr.splitlines()[-12:],
+        "stderr": finding.stderr.splitlines()[-_STDERR_LINES:],
     }
     for label, lines in rows.items():
         for index, line in enumerate(filter(None, lines)):

@@ -104,7 +104,8 @@ class Judge:
         for requirement, check in catalogue.check_ids().items():
             if check not in judged:
                 run.pass_over([check])
-                run.cite([replace(SUITE.requirements[requirement], unchecked=_OTHER_SIDE)])
+                rule = SUITE.requirements[requirement]
+                run.cite([replace(rule, unchecked=_OTHER_SIDE, out_of_scope=True)])
         for problem in self.problems:
             run.problem(problem)
         for result in judged.values():

@@ -17,10 +17,10 @@ from markupsafe import Markup
 from wireproof.core.jsonvalue import dump_json
 from wireproof.core.report import Report
 from wireproof.core.text import counted, printable
-from wireproof.writers import parity_rows, wording
+from wireproof.writers import not_covered_text, parity_rows, wording
 from wireproof.writers.html import charts, view
 from wireproof.writers.html.result_data import result_data
-from wireproof.writers.lineup import Lineup, names, standing
+from wireproof.writers.side_by_side import SideBySide, standing
 
 
 def _asset(*file_names: str) -> Markup:
@@ -47,23 +47,24 @@ def render_several(reports: Sequence[Report]) -> str:
     environment.globals.update(
         charts=charts,
         counted=counted,
-        names=names,
+        names=wording.target_names,
+        not_covered=not_covered_text,
         parity=parity_rows,
         standing=standing,
         view=view,
         wording=wording,
     )
-    lineup = Lineup(reports)
+    compared = SideBySide(reports)
     style, script = _asset("page.css"), _asset("difference.js", "result.js", "explorer.js")
     return environment.get_template("page.html").render(
-        lineup=lineup,
+        compared=compared,
         reports=reports,
         style=style,
         script=script,
         style_hash=_policy_hash(style),
         script_hash=_policy_hash(script),
         # With no `<` in it, no text can end the element that holds it.
-        data=Markup(dump_json(result_data(lineup)).replace("<", "\\u003c")),
+        data=Markup(dump_json(result_data(compared)).replace("<", "\\u003c")),
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from wireproof.core.jsonvalue import Json
 from wireproof.core.results import FAILING, Finding, Result, Status
 from wireproof.core.text import printable
-from wireproof.writers.lineup import GRAVEST_FIRST, Lineup
+from wireproof.writers.side_by_side import GRAVEST_FIRST, SideBySide
 
 _GRAVITY = {status: 0 if status in FAILING else at for at, status in enumerate(GRAVEST_FIRST)}
 
@@ -39,11 +39,11 @@ def _outcome(result: Result | None) -> Json:
     return [result.status, printable(result.note), findings, printable(result.repeat)]
 
 
-def result_data(lineup: Lineup) -> Json:
+def result_data(compared: SideBySide) -> Json:
     """Rows come gravest first, and within that one of each rule before the second of any."""
     seen: Counter[tuple[int, str]] = Counter()
     ranked = []
-    for results in lineup.checks.values():
+    for results in compared.checks.values():
         present = [result for result in results if result]
         gravest = min(present, key=lambda result: _GRAVITY[result.status])
         gravity = _GRAVITY[gravest.status]
@@ -55,11 +55,11 @@ def result_data(lineup: Lineup) -> Json:
         ranked.append((rank, [*texts, list(map(_outcome, results))]))
     ranked.sort(key=lambda pair: pair[0])
     return {
-        "columns": list(map(printable, lineup.labels)),
-        "verdicts": [report.verdict for report in lineup.reports],
+        "columns": list(map(printable, compared.labels)),
+        "verdicts": [report.verdict for report in compared.reports],
         "rules": [
             list(map(printable, (name, r.statement, f"{r.level}, {r.provenance}", r.source)))
-            for name, r in sorted(lineup.rules.items())
+            for name, r in sorted(compared.rules.items())
         ],
         "rows": [row for _, row in ranked],
     }

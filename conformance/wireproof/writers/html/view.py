@@ -1,4 +1,4 @@
-"""What the template asks of a lineup."""
+"""What the template asks of a compared."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from wireproof.core.results import FAILING, Requirement, Status
 from wireproof.core.text import printable
-from wireproof.writers.lineup import GRAVEST_FIRST, Lineup, standing
 from wireproof.writers.parity_rows import ParityRow, parity_rows
+from wireproof.writers.side_by_side import GRAVEST_FIRST, SideBySide, standing
 
 MEANINGS = {
     Status.PASS: "exercised, and right",
@@ -46,27 +46,29 @@ def link(**filters: str) -> str:
     return "#" + urlencode({name: printable(text) for name, text in filters.items()})
 
 
-def _rule_rows(lineup: Lineup) -> list[RuleRow]:
-    return [RuleRow(name, lineup.rules.get(name), row) for name, row in lineup.coverage.items()]
+def _rule_rows(compared: SideBySide) -> list[RuleRow]:
+    return [RuleRow(name, compared.rules.get(name), row) for name, row in compared.coverage.items()]
 
 
-def rule_groups(lineup: Lineup) -> list[RuleGroup]:
+def rule_groups(compared: SideBySide) -> list[RuleGroup]:
     groups: dict[str, list[RuleRow]] = defaultdict(list)
-    for row in _rule_rows(lineup):
+    for row in _rule_rows(compared):
         groups[row.id.partition(".")[0] if "." in row.id else "other"].append(row)
     return [RuleGroup(name, rows) for name, rows in groups.items()]
 
 
-def broken_rules(lineup: Lineup) -> list[RuleRow]:
-    return sorted((row for row in _rule_rows(lineup) if row.failing), key=lambda row: -row.failing)
+def broken_rules(compared: SideBySide) -> list[RuleRow]:
+    return sorted(
+        (row for row in _rule_rows(compared) if row.failing), key=lambda row: -row.failing
+    )
 
 
-def statuses_present(lineup: Lineup) -> list[Status]:
-    present = {status for report in lineup.reports for status in report.counts}
+def statuses_present(compared: SideBySide) -> list[Status]:
+    present = {status for report in compared.reports for status in report.counts}
     return [status for status in GRAVEST_FIRST if status in present]
 
 
-def parity_by_method(lineup: Lineup) -> dict[str, list[ParityRow | None]]:
-    columns = [{row.method: row for row in parity_rows(report)} for report in lineup.reports]
+def parity_by_method(compared: SideBySide) -> dict[str, list[ParityRow | None]]:
+    columns = [{row.method: row for row in parity_rows(report)} for report in compared.reports]
     methods = dict.fromkeys(method for column in columns for method in column)
     return {method: [column.get(method) for column in columns] for method in methods}

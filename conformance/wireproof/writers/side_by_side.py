@@ -28,10 +28,6 @@ def standing(counts: Counter[Status]) -> Status | None:
     return next((each for each in GRAVEST_FIRST if counts[each] and each not in proven), None)
 
 
-def names(report: Report) -> str:
-    return " and ".join(target.label for target in report.targets)
-
-
 def _move(old: Status | None, new: Status | None) -> str:
     if new in FAILING:
         return "otherwise changed" if old in FAILING else "newly failing"
@@ -47,7 +43,7 @@ def _step(pairs: Iterable[tuple[Result | None, Result | None]]) -> str:
 
 
 @dataclass(frozen=True)
-class Lineup:
+class SideBySide:
     reports: Sequence[Report]
 
     @cached_property
@@ -60,7 +56,9 @@ class Lineup:
     def labels(self) -> list[str]:
         """A name for each column, numbered where two would read alike."""
         labels = [
-            (report.subject.sha or "no commit")[:9] if self.is_trend else names(report)
+            (report.subject.sha or "no commit")[:9]
+            if self.is_trend
+            else wording.target_names(report)
             for report in self.reports
         ]
         return [
