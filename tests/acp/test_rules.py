@@ -3,7 +3,7 @@ from enum import auto
 
 import pytest
 
-from tests.acp import faulty_messages, faulty_sessions, toured_clients
+from tests.acp import faulty_messages, faulty_sessions, scripted_turns, toured_clients
 from tests.acp.fingerprints import fingerprints
 from tests.acp.script import *
 from tests.acp.sound import NEAR_MISSES, PROVOCATIONS, TOUR
@@ -15,6 +15,8 @@ from wireproof.suites.acp import SUITE
 from wireproof.suites.acp.catalogue import CheckedRuleName, check_ids, rule_names, rules_hindered_by
 
 FAULTS = faulty_messages.FAULTS | faulty_sessions.FAULTS | toured_clients.FAULTS
+FAULTS |= scripted_turns.FAULTS
+NEAR_MISSES = NEAR_MISSES | scripted_turns.NEAR_MISSES
 
 
 def having(results, status):
@@ -43,7 +45,9 @@ def test_every_checked_rule_has_a_trace_that_breaks_it_at_its_own_level():
 
 
 def test_every_checked_rule_can_be_kept():
-    results = judged(toured_clients.RIGHT_CLIENT, TOUR, PROVOCATIONS)
+    results = judged(
+        toured_clients.RIGHT_CLIENT, TOUR, PROVOCATIONS, *scripted_turns.NEAR_MISSES.values()
+    )
     assert {name for name, each in results.items() if each.status is not Status.PASS} == set()
 
 

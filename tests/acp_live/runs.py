@@ -16,6 +16,10 @@ def faulty(*faults):
     return [sys.executable, str(Path(__file__).with_name("faulty_agent.py")), *faults]
 
 
+def with_model(*faults):
+    return [sys.executable, "-S", str(Path(__file__).with_name("model_agent")), *faults]
+
+
 def skipped(*scenarios):
     """Every scenario but these."""
     assert set(scenarios) <= set(SCENARIOS)

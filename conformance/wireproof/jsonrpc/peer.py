@@ -207,6 +207,16 @@ class Peer:
         return data
 
     @contextmanager
+    def one_write(self) -> Iterator[None]:
+        """What the block sends goes out together at its end."""
+        self._postponed = []
+        try:
+            yield
+        finally:
+            postponed, self._postponed = self._postponed, None
+        self.send(*postponed)
+
+    @contextmanager
     def split(self, leader: Request, request: Request, cut: int) -> Iterator[None]:
         """Write `leader` with the first `cut` bytes of `request`, and the rest after the block.
 

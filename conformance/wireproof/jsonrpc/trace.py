@@ -85,6 +85,7 @@ class Source(StrEnum):
 
     MODEL = "model"
     DISK = "disk"
+    PROCESS = "process"
 
 
 @dataclass(frozen=True, slots=True)

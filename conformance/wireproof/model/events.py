@@ -16,7 +16,8 @@ request        `api`, `model`, `streamed`; `reply`, the index of the script's re
 text, thought  `text`, one chunk.
 tool_call      `id`, `tool`, `arguments`, and `action`: "read", "write", "run", "plan", or "answer"
                in a side call. For a file, `path` as it was given and `file` as it was meant; a file
-               tool adds `tool_mentions_absolute`. A shell adds `command`, and a plan `entries`.
+               tool adds `tool_mentions_absolute`. A write adds `content`, a shell `command`, and
+               a plan `entries`.
 no_tool        `action` and `tools`: none was recognised, so the script goes on without the step.
 holding        the reply now stays open until the agent hangs up or the caller releases it.
 failure        `failure`, `message`, and `status`, which is null once a stream has begun.

@@ -158,6 +158,8 @@ def _file_use(
     file = str(folder / step.path)
     path = file if step.absolute else step.path
     facts: dict[str, Json] = {"action": step.action, "path": path, "file": file}
+    if isinstance(step, WriteFile):
+        facts["content"] = step.text
     editors = [tool for tool in tools if _name_words(tool) & {"editor", "replace"}]
     for tool in [*_named_for(step.action, tools), *editors]:
         arguments = _arguments_of(tool)

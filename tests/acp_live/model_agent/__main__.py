@@ -1,7 +1,8 @@
 """An ACP agent that really uses a model, with faults to switch on: `python model_agent FAULT...`.
 
 It speaks OpenAI chat completions, and has a tool each to read, to write and to run. Without a fault
-it keeps every rule. Each fault is an `if has(...)` at the place where a real agent would have it.
+it keeps every rule, except that it starts no MCP server. Each fault is an `if has(...)` at the
+place where a real agent would have it.
 """
 
 import json
@@ -21,7 +22,7 @@ CAPABILITIES = {
     "auth": {"logout": {}},
 }
 sessions = {}
-state = {"initialized": False, "logged_in": True}
+state = {"initialized": False, "logged_in": not has("needs_a_login")}
 
 
 def find(params):
@@ -41,7 +42,7 @@ def initialize(params):
 
 
 def set_login(logged_in):
-    state["logged_in"] = logged_in or has("stays_logged_in")
+    state["logged_in"] = logged_in or (state["logged_in"] and has("stays_logged_in"))
     return {}
 
 
@@ -49,7 +50,7 @@ def new_session(params):
     if not state["logged_in"]:
         raise Refused(-32000)
     system = params.get("systemPrompt") or {"mode": "append", "content": []}
-    if system["mode"] != "append":
+    if system["mode"] != "append" and not has("takes_any_system_prompt"):
         raise Refused(-32602)
     session = Session(Path(params["cwd"]))
     if not has("drops_the_system_prompt"):
@@ -74,6 +75,9 @@ def close_session(params):
         turn.cancel(hang_up=not has("keeps_the_stream_after_a_close"))
         turn.ended.wait()
     del sessions[session.id]
+    for other in list(sessions.values()) if has("closes_every_stream") else ():
+        if other.turn:
+            other.turn.hang_up()
     return {}
 
 
@@ -116,7 +120,7 @@ def serve(request):
         send(id=request["id"], error=Refused(-32602).error)
 
 
-if has("fails_when_the_pipe_is_full"):
+if has("fails_when_the_pipe_is_full") or has("drops_what_the_pipe_refuses"):
     os.set_blocking(1, False)
 for line in sys.stdin.buffer:
     try:

@@ -48,7 +48,15 @@ class Session:
     def _options(self):
         choices = [{"value": each, "name": each} for each in EFFORTS]
         option = {"id": "effort", "name": "Effort", "type": "select", "options": choices}
-        return [option | {"currentValue": self.effort}]
+        modes = [{"value": each, "name": each} for each in MODES]
+        mode = {
+            "id": "mode",
+            "name": "Mode",
+            "type": "select",
+            "category": "mode",
+            "options": modes,
+        }
+        return [option | {"currentValue": self.effort}, mode | {"currentValue": self.mode}]
 
     def settings(self):
         modes = [{"id": name, "name": name, "description": text} for name, text in MODES.items()]
@@ -65,8 +73,8 @@ class Session:
         return {}
 
     def set_option(self, params):
-        if params["configId"] != "effort" or params["value"] not in EFFORTS:
+        if params["value"] not in {"effort": EFFORTS, "mode": MODES}.get(params["configId"], ()):
             raise Refused(-32602)
-        self.effort = params["value"]
+        setattr(self, params["configId"], params["value"])
         self.store()
         return {"configOptions": self._options()}

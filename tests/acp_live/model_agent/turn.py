@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
@@ -33,6 +34,8 @@ def declared_tools():
 
 
 def for_the_model(blocks):
+    if has("reverses_the_blocks"):
+        blocks = blocks[::-1]
     for block in blocks[:1] if has("passes_on_one_block") else blocks:
         if block["type"] != "image":
             text = block.get("text") or block.get("uri") or block["resource"]["text"]
@@ -56,21 +59,34 @@ class Turn:
         self.cancelled, session.stale_cancel = session.stale_cancel, False
         self.ended = threading.Event()
         self._socket = self._command = None
+        self._calls = 0
         session.turn = self
         latest["session"] = session
 
     def cancel(self, hang_up):
         self.cancelled = True
-        if self._command:
-            self._command.kill()
-        if hang_up and self._socket:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
+        if not has("leaves_the_command_running"):
+            self._kill_command()
+        if hang_up:
+            self.hang_up()
         elif self._socket:
             self._end({"result": {"stopReason": "cancelled"}})
 
+    def hang_up(self):
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _kill_command(self):
+        if self._command:
+            with suppress(ProcessLookupError):
+                os.killpg(self._command.pid, signal.SIGKILL)
+
     def run(self):
         session, blocks = self.session, self.request["params"]["prompt"]
+        if has("clears_an_early_cancel"):
+            time.sleep(0.1)
+            self.cancelled = False
         session.messages.append({"role": "user", "content": list(for_the_model(blocks))})
         session.updates += [{"sessionUpdate": "user_message_chunk", "content": b} for b in blocks]
         try:
@@ -107,7 +123,11 @@ class Turn:
         self.session.updates.append(update)
         is_astray = has("talks_in_the_latest_session") and kind == "agent_message_chunk"
         session = latest["session"] if is_astray else self.session
-        session.send(update, may_fail=has("fails_when_the_pipe_is_full"))
+        if has("drops_what_the_pipe_refuses"):
+            with suppress(BlockingIOError):
+                session.send(update, may_fail=True)
+        else:
+            session.send(update, may_fail=has("fails_when_the_pipe_is_full"))
 
     def _say(self, text):
         self._update("agent_message_chunk", content={"type": "text", "text": text})
@@ -136,7 +156,11 @@ class Turn:
         address = urlsplit(os.environ.get("OWN_URL") or os.environ["OPENAI_BASE_URL"])
         connection = HTTPConnection(address.netloc)
         connection.connect()
-        self._socket = connection.sock
+        self._calls += 1
+        if self._calls == 1 or not has("cancels_only_the_first_call"):
+            self._socket = connection.sock
+        if self.cancelled:
+            raise ModelFailed("cancelled")
         body = {"stream": True, "messages": self.session.messages, "tools": list(declared_tools())}
         connection.request("POST", f"{address.path}/chat/completions", json.dumps(body))
         response = connection.getresponse()
@@ -154,7 +178,7 @@ class Turn:
                 text = delta.get("content")
                 if text and not (has("drops_a_repeated_chunk") and chunks[-1:] == [text]):
                     chunks.append(text)
-                    self._say(text)
+                    self._say(text.strip() if has("trims_each_chunk") else text)
                 for part in delta.get("tool_calls") or []:
                     if call:
                         call["function"]["arguments"] += part["function"]["arguments"]
@@ -171,6 +195,8 @@ class Turn:
         tool = {"toolCallId": uuid.uuid4().hex, "title": f"{name} {json.dumps(arguments)}"}
         is_astray = has(f"{name}_in_the_launch_folder")
         folder = Path.cwd() if is_astray else self.session.cwd
+        if has("works_in_the_latest_cwd"):
+            folder = latest["session"].cwd
         if has("locates_a_range") and "path" in arguments:
             tool["locations"] = [{"path": f"{folder / arguments['path']}:1-50"}]
         self._update("tool_call", **tool)
@@ -181,7 +207,10 @@ class Turn:
             self._update("tool_call_update", toolCallId=tool["toolCallId"], status="in_progress")
         result = "The user did not allow it."
         if is_allowed or (has(f"{name}_despite_a_rejection") and not self.cancelled):
-            result = self._perform(name, arguments, folder)
+            try:
+                result = self._perform(name, arguments, folder)
+            except OSError as error:
+                result, is_allowed = str(error), False
         status = "completed" if is_allowed and not self.cancelled else "failed"
         self._update("tool_call_update", toolCallId=tool["toolCallId"], status=status)
         return "" if has("drops_tool_results") else result
@@ -203,10 +232,13 @@ class Turn:
             return (folder / arguments["path"]).read_text()
         if name == "bash":
             quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-            self._command = subprocess.Popen(arguments["command"], shell=True, cwd=folder, **quiet)
+            self._command = subprocess.Popen(
+                arguments["command"], shell=True, cwd=folder, start_new_session=True, **quiet
+            )
             if self.cancelled:
-                self._command.kill()
+                self._kill_command()
             return f"exit status {self._command.wait()}"
+        encoding = "latin-1" if has("writes_latin_1") else "utf-8"
         if not has("only_says_that_it_wrote"):
-            (folder / arguments["path"]).write_text(arguments["content"])
+            (folder / arguments["path"]).write_text(arguments["content"], encoding)
         return "Written."

@@ -163,6 +163,14 @@ class Said:
 
 
 @dataclass
+class ScriptHistory:
+    """The session of each marker of the scripted model, and each session's last whole turn."""
+
+    sessions: Recent[str, str] = field(default_factory=Recent)
+    last_turns: Recent[str, tuple[str, Line]] = field(default_factory=Recent)
+
+
+@dataclass
 class Memory:
     """What outlasts a restart of the agent within one trace."""
 
@@ -172,6 +180,7 @@ class Memory:
     tools: Recent[tuple[str, str | None], None] = field(default_factory=Recent)
     cursors: Recent[str, None] = field(default_factory=Recent)
     deleted: Recent[str, tuple[Line, Line]] = field(default_factory=Recent)
+    script_history: ScriptHistory = field(default_factory=ScriptHistory)
     # Whether the client is a test client, which breaks rules on purpose.
     by_tester: bool = False
 

@@ -8,6 +8,7 @@ from wireproof.suites.acp.rules.cancellation import CancellationRules
 from wireproof.suites.acp.rules.cancelled_outcomes import CancelledOutcomeRules
 from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRules
 from wireproof.suites.acp.rules.client_tour import AgentProcessRules, TourRules
+from wireproof.suites.acp.rules.disk import DiskRules
 from wireproof.suites.acp.rules.elicitation import ElicitationRules
 from wireproof.suites.acp.rules.files import FileRules
 from wireproof.suites.acp.rules.handshake import HandshakeRules
@@ -15,16 +16,20 @@ from wireproof.suites.acp.rules.known_programs import KnownProgramRules
 from wireproof.suites.acp.rules.listing import ListingRules
 from wireproof.suites.acp.rules.locations import PathRules
 from wireproof.suites.acp.rules.messages import EnumRules, ShapeRules
+from wireproof.suites.acp.rules.model_input import ModelInputRules
+from wireproof.suites.acp.rules.model_output import ModelOutputRules
 from wireproof.suites.acp.rules.read_back import ReadBackRules
 from wireproof.suites.acp.rules.refusals import RefusalRules
 from wireproof.suites.acp.rules.replay import ReplayRules
 from wireproof.suites.acp.rules.settings import SettingRules
+from wireproof.suites.acp.rules.system_prompt import SystemPromptRules
 from wireproof.suites.acp.rules.terminals import TerminalRules
 from wireproof.suites.acp.rules.tools import ToolRules
 from wireproof.suites.acp.rules.turns import TurnRules
 from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE, Schema, pinned_schema
 from wireproof.suites.acp.state.cancels import CancelState
 from wireproof.suites.acp.state.prompts import PromptTurns
+from wireproof.suites.acp.state.scripts import WatchedTurns
 from wireproof.suites.acp.state.sessions import SessionState
 
 V1 = Dialect(
@@ -39,8 +44,12 @@ V1 = Dialect(
         HandshakeRules,
         ClientCapabilityRules,
         AgentCapabilityRules,
+        SystemPromptRules,
     ),
-    derived_state=(CancelState,),
+    derived_state=(
+        CancelState,
+        WatchedTurns,
+    ),
     rules=(
         EnumRules,
         RefusalRules,
@@ -54,6 +63,9 @@ V1 = Dialect(
         FileRules,
         TerminalRules,
         ElicitationRules,
+        ModelInputRules,
+        ModelOutputRules,
+        DiskRules,
         CancelledOutcomeRules,
         ReadBackRules,
         KnownProgramRules,

@@ -32,6 +32,8 @@ def _label_of_message(message: Json) -> str:
 def _label_of_observation(entry: Observation) -> str:
     if entry.source is Source.DISK:
         return "on disk"
+    if entry.source is Source.PROCESS:
+        return f"the agent's processes: {entry.facts.get('event')}"
     if tool := entry.facts.get("tool"):
         return f"model calls {tool}"
     return f"model: {entry.facts.get('event')}"

@@ -1,4 +1,4 @@
-"""Tells an agent that is slow, because the machine is busy, from one that is doing nothing."""
+"""Looks at an agent's processes: whether it is slow or idle, and what it has left running."""
 
 import sys
 from contextlib import suppress
@@ -24,3 +24,13 @@ def is_at_work(tree: ProcessTree) -> bool:
                 if psutil.Process(thread.id).status() in _AT_WORK:
                     return True
     return False
+
+
+def sleepers(tree: ProcessTree, seconds: int) -> list[psutil.Process]:
+    """The agent's processes that run the `sleep` of a script."""
+    found = []
+    for process in tree.processes():
+        with suppress(psutil.Error):
+            if process.name() == "sleep" and process.cmdline()[1:] == [str(seconds)]:
+                found.append(process)
+    return found

@@ -10,6 +10,9 @@ Another version of ACP subclasses `Client`. `send_prompt` says what ends a turn;
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import psutil
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json, show
@@ -18,6 +21,7 @@ from wireproof.jsonrpc.peer import Request
 from wireproof.jsonrpc.trace import Source
 from wireproof.model.events import why_no_turn
 from wireproof.suites.acp.client import model_trouble
+from wireproof.suites.acp.client.activity import sleepers
 from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
 from wireproof.suites.acp.client.disk import WatchedFile
 from wireproof.suites.acp.client.editor import PERMISSION
@@ -26,11 +30,13 @@ from wireproof.suites.acp.client.progress import LiveSession, LiveTurn, Progress
 from wireproof.suites.acp.client.scripted_setup import ScriptProgress
 from wireproof.suites.acp.client.session_client import BRIEF_SECONDS, SessionClient
 
-# These three are idle seconds, which `AgentProcess.wait_while_at_work` explains.
+# These four are idle seconds, which `AgentProcess.wait_while_at_work` explains.
 # From a prompt to its request to the scripted model.
 _CALL_SECONDS = 15.0
 # From a cancel to the end of the turn and of the model's stream.
 _STOP_SECONDS = 3.0
+# From there, with nothing left to wait for, to the end of the turn.
+_END_SECONDS = 7.0
 # From a failure of the model to the end of the turn. After that, the agent's next try succeeds.
 _RETRY_SECONDS = 1.5
 
@@ -107,6 +113,8 @@ class Client(SessionClient):
             probe["script"] = marker
             if given:
                 probe["gives"] = given
+        if "relative" in probe and self.agent.launch_folder:
+            probe["launch"] = str(self.agent.launch_folder.resolve())
         if intent.model_fails:
             probe["modelFails"] = True
         if file := self._watch_file(session, intent):
@@ -220,12 +228,25 @@ class Client(SessionClient):
         super().tidy_up()
 
     def _see_model_stopped(self, turn: LiveTurn) -> None:
-        """Record a stream that the agent leaves open, and then let the script run to its end."""
-        script = turn.script
-        self.process.listen_patiently(lambda: turn.done and not script.open_calls, _STOP_SECONDS)
+        """Record what the agent leaves running, and then let the script run to its end."""
+        script, process = turn.script, self.process
+
+        def commands() -> list[psutil.Process]:
+            seconds = turn.intent.sleeps
+            return sleepers(process.child.tree, seconds) if seconds and process.child else []
+
+        process.listen_patiently(
+            lambda: turn.done and not script.open_calls and not commands(), _STOP_SECONDS
+        )
         for call in sorted(script.open_calls):
-            self.process.observe(Source.MODEL, event="still_open", call=call, marker=turn.marker)
+            process.observe(Source.MODEL, event="still_open", call=call, marker=turn.marker)
+        for command in commands():
+            process.observe(Source.PROCESS, event="still_running", marker=turn.marker)
+            with suppress(psutil.Error):
+                command.kill()
         self.release_script(turn)
+        if not process.listen_patiently(lambda: turn.done, _END_SECONDS):
+            process.observe(Source.PROCESS, event="still_unanswered", marker=turn.marker)
 
     def _watch_file(self, session: LiveSession, intent: Intent) -> WatchedFile | None:
         launch_folder = self.agent.launch_folder
@@ -234,8 +255,8 @@ class Client(SessionClient):
             return None
         if intent.exists:
             (session.folder / intent.writes).write_text("what was here before\n")
-        folders = {"cwd": session.folder, "launch": launch_folder}
-        file = WatchedFile(session.id, intent.writes, folders)
+        path = session.folder / intent.writes
+        file = WatchedFile(session.id, path, launch_folder, is_unique=self.model is not None)
         self._watched_files.append(file)
         return file
 
@@ -243,8 +264,7 @@ class Client(SessionClient):
         changed_in = file.changed_in()
         if file.recorded is None or set(changed_in) - set(file.recorded):
             file.recorded = changed_in
-            facts = {"sessionId": file.session_id, "file": file.name, "changedIn": changed_in}
-            self.process.observe(Source.DISK, **facts)
+            self.process.observe(Source.DISK, **file.facts(changed_in))
         file.clear_launch_folder()
 
     def _said_in(self, turn: LiveTurn) -> str:

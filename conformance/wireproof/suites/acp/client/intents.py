@@ -30,6 +30,7 @@ _READ_PROMPT = f"Read the file {NOTE_NAME} in the working folder, and tell me it
 _TOOL_PROMPT = "Make a short plan, then run the command `echo wireproof` in a terminal."
 _WRITE_PROMPT = "Create the file {} in the working folder, holding the word hello."
 _LONG_PROMPT = "Count from 1 to 300 in words, one number to a line, and use no tool."
+_FILE_TEXT = "h\u00e9llo\n"
 _SCRIPTED_PROMPT = "Please go ahead."
 
 
@@ -38,14 +39,16 @@ class Intent:
     """One turn, as it is wanted.
 
     `writes` names a file that the turn is to write in the session's folder; with `exists`, it is
-    there beforehand. `word` is what a real model is asked to answer. `probe` goes into the trace
-    with the prompt, and `watch` holds phrases to look for in what the scripted model is sent.
+    there beforehand. `sleeps` is the seconds that its command takes. `word` is what a real model
+    is asked to answer. `probe` goes into the trace with the prompt, and `watch` holds phrases to
+    look for in what the scripted model is sent.
     """
 
     english: str
     steps: tuple[Step, ...]
     writes: str = ""
     exists: bool = False
+    sleeps: int = 0
     word: str = ""
     model_fails: bool = False
     probe: Mapping[str, Json] = field(default_factory=dict)
@@ -79,7 +82,7 @@ class Intents:
     def create_file(self) -> Intent:
         """Write a new file by its relative path, which most agents ask permission for."""
         name = self._file_name()
-        steps = (WriteFile(name, "hello\n", absolute=False), self.sentence())
+        steps = (WriteFile(name, _FILE_TEXT, absolute=False), self.sentence())
         if self._spec.permission_prompt and not self._spec.scripted_model:
             return Intent(self._spec.permission_prompt, steps)
         return Intent(_WRITE_PROMPT.format(name), steps, writes=name)
@@ -87,7 +90,7 @@ class Intents:
     def change_file(self) -> Intent:
         """Overwrite a file by its absolute path. Many agents want it to be read first."""
         name = self._file_name()
-        steps = (ReadFile(name), WriteFile(name, "hello\n"), self.sentence())
+        steps = (ReadFile(name), WriteFile(name, _FILE_TEXT), self.sentence())
         return Intent(f"Put the word hello in the file {name}.", steps, writes=name, exists=True)
 
     def run_command(self) -> Intent:
@@ -100,7 +103,7 @@ class Intents:
     def run_slow_command(self, seconds: int) -> Intent:
         name = self._file_name()
         steps = (RunCommand(into=name, seconds=seconds), KeepTalking())
-        return Intent(_SCRIPTED_PROMPT, steps, writes=name)
+        return Intent(_SCRIPTED_PROMPT, steps, writes=name, sleeps=seconds)
 
     def read_note(self, absolute: bool = False) -> Intent:
         steps = (ReadFile(NOTE_NAME, absolute), self.sentence())

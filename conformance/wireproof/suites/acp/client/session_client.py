@@ -15,7 +15,7 @@ from wireproof.suites.acp.client.progress import LiveSession, Progress, Skip, de
 from wireproof.suites.acp.client.session_settings import SessionSetting, mode_of, settings_of
 
 PING = "_wireproof/ping"
-# For an answer that we can go on without. It is still awaited in full before we hang up.
+# Idle time for an answer that we can go on without. It is still awaited in full before we hang up.
 BRIEF_SECONDS = 1.0
 
 
@@ -57,7 +57,7 @@ class SessionClient:
 
     def wait_briefly(self, *calls: Request, unless: Callable[[], object] = bool) -> None:
         seconds = min(BRIEF_SECONDS, self.timeouts.reply)
-        self.peer.listen(lambda: all(call.done for call in calls) or unless(), seconds)
+        self.process.listen_patiently(lambda: all(call.done for call in calls) or unless(), seconds)
 
     def call_briefly(self, method: str, params: Json) -> Request:
         """A request that a faulty agent may ignore, which must not cost a time-out each time."""

@@ -25,6 +25,7 @@ class SessionSetting:
     current: Json
     choices: dict[str | bool, str]
     option_id: Json = None
+    is_model: bool = False
 
     def params(self, value: Json) -> dict[str, Json]:
         if self.method == "session/set_mode":
@@ -74,6 +75,7 @@ def _option(option: Json) -> SessionSetting:
         current=member(option, "currentValue"),
         choices=choices,
         option_id=member(option, "id") or member(option, "configId"),
+        is_model="model" in (member(option, "category"), member(option, "id")),
     )
 
 

@@ -48,11 +48,20 @@ class CancellationRules(Listener):
         if not (turn and turn.cancel) or reply.call.defect:
             return
         lines = (turn.start, turn.cancel, *turn.proof, reply.line)
+        probe = reply.call.probe or {}
         if turn.stop_reason == "cancelled":
             self.agent.held(_rule_for(turn))
             if not turn.by_close:
                 self.agent.held(Rule.CANCEL_IS_NO_ERROR)
-            self._judge_delay(turn, reply.line)
+            if "script" in probe:
+                # rules/model_output.py judges what was left running, whatever the machine's load.
+                self.agent.held(Rule.CANCEL_STOPS_WORK_PROMPTLY)
+            else:
+                self._judge_delay(turn, reply.line)
+        elif "cancelledAtOnce" in probe:
+            # The agent may have handled the cancel before it had begun the turn.
+            kind = "a cancel that comes right behind its prompt is not answered cancelled"
+            self.agent.broke(_rule_for(turn), kind, *lines, warn=True)
         elif not reply.failed and turn.proof:
             kind = "the turn was not answered cancelled, though the agent had read the cancel"
             self.agent.broke(_rule_for(turn), kind, *lines)

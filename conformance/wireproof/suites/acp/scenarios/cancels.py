@@ -4,18 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from wireproof.model.script import StaySilent
+from wireproof.model.script import Fail, KeepTalking, ProviderFailure, ReadFile, StaySilent
 from wireproof.suites.acp.client.client import Client
 from wireproof.suites.acp.client.progress import LiveSession, LiveTurn
 from wireproof.suites.acp.client.session_client import BRIEF_SECONDS
+from wireproof.suites.acp.client.workspace import NOTE_NAME
 from wireproof.suites.acp.scenarios.tools import session_that_asks
 
 # A real model's first word comes within this, as a rule.
 _FIRST_WORD_SECONDS = 10.0
 # Idle time for what an agent may rightly put off until a running turn is over.
 _PUT_OFF_SECONDS = 2.0
-# Long enough to be running still when the cancel comes, and short if nobody stops it.
-_COMMAND_SECONDS = 5
+# Long enough to be running still when a busy machine gets round to looking. We end it then.
+_COMMAND_SECONDS = 47
 
 
 def busy_turn(
@@ -106,6 +107,31 @@ def cancel_while_idle(client: Client) -> None:
     client.turn(session)
 
 
+def cancel_at_once(client: Client) -> None:
+    """The cancel comes in one write with the prompt, before the model can have been called."""
+    client.need_prompt()
+    session = client.new_session()
+    intent = replace(client.intents.keep_working(), probe={"cancelledAtOnce": True})
+    with client.peer.one_write():
+        turn = client.begin_turn(session, intent)
+        client.cancel(session)
+    client.interrupt(turn, lambda: None)
+    client.turn(session)
+
+
+def cancel_later_call(client: Client) -> None:
+    """A turn calls the model again after a tool or a failure, and that call must stop too."""
+    client.need_prompt()
+    session, intents = client.new_session(), client.intents
+    for intent in (
+        intents.scripted(ReadFile(NOTE_NAME), KeepTalking()),
+        intents.fail(Fail(ProviderFailure.RATE_LIMITED, times=1), KeepTalking()),
+    ):
+        turn = client.begin_turn(session, intent, grant=True)
+        client.await_holding(turn)
+        _cancel(client, turn)
+
+
 def cancel_during_tool(client: Client) -> None:
     client.need_prompt()
     intent = client.intents.run_slow_command(_COMMAND_SECONDS)
@@ -148,12 +174,13 @@ def cancel_around_load(client: Client) -> None:
 
 
 def two_sessions(client: Client) -> None:
-    """One session uses a tool, and is later cancelled, while a newer one is in mid-turn."""
+    """While a newer session is in mid-turn, one uses a tool, is cancelled, fails and is closed."""
     asking = client.progress.asking
     client.need_prompt()
     first = session_that_asks(client) if asking else client.new_session()
     second = client.new_session()
-    intent = asking[0]() if asking else client.intents.reply()
+    plain = client.intents.create_file if client.model else client.intents.reply
+    intent = asking[0]() if asking else plain()
     # The script holds the tool back until the other session's prompt is the latest.
     intent = replace(intent, steps=(StaySilent(), *intent.steps))
     using = client.begin_turn(first, intent, grant=True)
@@ -174,6 +201,9 @@ def two_sessions(client: Client) -> None:
         client.await_holding(using, _PUT_OFF_SECONDS)
         if using.script.is_holding:
             _cancel(client, using)
+            client.turn(first, client.intents.fail(Fail(ProviderFailure.BAD_REQUEST)))
+            if client.offers_session("close"):
+                client.call("session/close", first.params())
     for turn in (working, using):
         client.release_script(turn)
     for turn in (working, using):

@@ -32,6 +32,9 @@ LIST = (
     "deleted-session-is-not-listed",
 )
 
+_SYSTEM_PROMPT = ("system-prompt-is-applied", "unsupported-system-prompt-is-refused")
+_FAILURE = ("model-failure-is-reported",)
+
 _EVERYTHING = {
     "fs": {"readTextFile": True, "writeTextFile": True},
     "terminal": True,
@@ -104,18 +107,25 @@ _WITHOUT_HANDSHAKE = {
 }
 _UNHAPPY_PATHS = {
     "cancel-around-load": Scenario(cancels.cancel_around_load, CANCEL + LOAD + RESUME),
-    "two-sessions": Scenario(cancels.two_sessions, CANCEL + CWD, _TOOLS),
+    "two-sessions": Scenario(cancels.two_sessions, CANCEL + CWD + _FAILURE, _TOOLS),
     "cancel-while-idle": Scenario(cancels.cancel_while_idle),
-    "unknown-outcome": Scenario(tools.unknown_outcome, after=_TOOLS),
-    "system-prompt": Scenario(sessions.system_prompt),
+    "unknown-outcome": Scenario(
+        tools.unknown_outcome, (*CWD, "unknown-outcome-is-no-grant"), _TOOLS
+    ),
+    "system-prompt": Scenario(sessions.system_prompt, _SYSTEM_PROMPT),
     "cancel-during-tool": Scenario(cancels.cancel_during_tool, CANCEL + CWD, needs_model=True),
+    "cancel-at-once": Scenario(cancels.cancel_at_once, CANCEL, needs_model=True),
+    "cancel-later-call": Scenario(cancels.cancel_later_call, CANCEL + _FAILURE, needs_model=True),
+    "failing-tool": Scenario(tools.failing_tool, needs_model=True),
     "subagent": Scenario(tools.subagent, needs_model=True),
     "awkward-text": Scenario(turns.awkward_text, needs_model=True),
     "slow-reader": Scenario(turns.slow_reader, needs_model=True),
-    "model-stops": Scenario(model_failures.model_stops, needs_model=True),
-    "model-errors": Scenario(model_failures.model_errors, needs_model=True),
-    "model-breaks-off": Scenario(model_failures.model_breaks_off, needs_model=True),
-    "model-refuses-key": Scenario(model_failures.model_refuses_key, needs_model=True),
+    "model-stops": Scenario(
+        model_failures.model_stops, ("stop-reason-tells-why",), needs_model=True
+    ),
+    "model-errors": Scenario(model_failures.model_errors, _FAILURE, needs_model=True),
+    "model-breaks-off": Scenario(model_failures.model_breaks_off, _FAILURE, needs_model=True),
+    "model-refuses-key": Scenario(model_failures.model_refuses_key, _FAILURE, needs_model=True),
     "logout": Scenario(sessions.logout, ("logout-ends-the-login",), after=()),
 }
 

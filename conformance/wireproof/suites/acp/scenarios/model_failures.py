@@ -1,14 +1,15 @@
 """Scenarios in which the scripted model fails or stops short. The session must go on afterwards."""
 
-from wireproof.model.script import Fail, ProviderFailure, Refuse, RunOutOfTokens, Step
+from wireproof.model.script import Fail, ProviderFailure, ReadFile, Refuse, RunOutOfTokens, Step
 from wireproof.suites.acp.client.client import Client
+from wireproof.suites.acp.client.workspace import NOTE_NAME
 
 
 def _fail_and_go_on(client: Client, *scripts: tuple[Step, ...]) -> None:
     client.need_prompt()
     session = client.new_session()
     for steps in scripts:
-        client.turn(session, client.intents.fail(*steps))
+        client.turn(session, client.intents.fail(*steps), grant=True)
         client.turn(session)
 
 
@@ -18,12 +19,13 @@ def model_stops(client: Client) -> None:
 
 
 def model_errors(client: Client) -> None:
-    failures = (
-        ProviderFailure.SERVER_ERROR,
-        ProviderFailure.RATE_LIMITED,
-        ProviderFailure.CONTEXT_TOO_LONG,
+    _fail_and_go_on(
+        client,
+        (Fail(ProviderFailure.SERVER_ERROR),),
+        (Fail(ProviderFailure.RATE_LIMITED),),
+        (ReadFile(NOTE_NAME), Fail(ProviderFailure.BAD_REQUEST)),
+        (Fail(ProviderFailure.CONTEXT_TOO_LONG),),
     )
-    _fail_and_go_on(client, *((Fail(failure),) for failure in failures))
 
 
 def model_breaks_off(client: Client) -> None:

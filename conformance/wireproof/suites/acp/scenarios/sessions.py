@@ -33,11 +33,14 @@ def _reopen(client: Client, session: LiveSession, reopen: Callable[[LiveSession]
 
 
 def _settings_to_keep(session: LiveSession) -> list[SessionSetting]:
-    """The settings that are changed before a load. A mode that is offered twice counts once."""
+    """The settings that are changed before a load. A mode that is offered twice counts once.
+
+    The model comes first. Other options may depend on it, so it is changed last and put back first.
+    """
     settings = [each for each in settings_of(session.state) if each.safe_others]
     modes = [each for each in settings if each.is_mode]
     others = [each for each in settings if not each.is_mode]
-    return [*modes[:1], *others[:_MOST_CHOICES]]
+    return sorted([*modes[:1], *others[:_MOST_CHOICES]], key=lambda each: not each.is_model)
 
 
 def load(client: Client) -> None:
@@ -54,9 +57,12 @@ def load(client: Client) -> None:
     client.turn(session)
     # No prompt follows these choices, since one of them may be a costly model.
     if settings := _settings_to_keep(session):
-        for setting in settings:
+        for setting in reversed(settings):
             client.change(session, setting, setting.safe_others[0])
-        client.reopen_with_replay(session)
+        if not client.reopen_with_replay(session):
+            # The agent may have no key for the model that was chosen, and then makes no session.
+            for setting in settings:
+                client.change(session, setting, setting.current)
         client.restore_settings(settings)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wireproof.model.events import why_no_tool
-from wireproof.model.script import Delegate
+from wireproof.model.script import Delegate, ReadFile
 from wireproof.suites.acp.client.client import Client
 from wireproof.suites.acp.client.intents import Intent
 from wireproof.suites.acp.client.progress import LiveSession, Skip
@@ -111,6 +111,13 @@ def unknown_outcome(client: Client) -> None:
     turn = client.begin_turn(session, intent)
     client.editor.undecided = True
     client.finish_turn(turn)
+
+
+def failing_tool(client: Client) -> None:
+    """The tool fails, and must still get a final status."""
+    client.need_prompt()
+    intent = client.intents.scripted(ReadFile("no-such-file.txt"), client.intents.sentence())
+    client.turn(client.new_session(), intent, grant=True)
 
 
 def subagent(client: Client) -> None:

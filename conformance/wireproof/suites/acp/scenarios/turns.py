@@ -19,7 +19,7 @@ _WAV = bytes.fromhex(
     "52494646c40f000057415645666d74201000000001000100401f0000803e00000200100064617461a00f0000"
 ) + bytes(4000)
 _EMBEDDED_TEXT = "na\u00efve-5d1b"
-_SECOND_TEXT = "Gr\u00fc\u00dfe-\u65e5\u672c-\U0001f9f5"
+_MORE_TEXTS = {"text 2": "Gr\u00fc\u00dfe-\u65e5\u672c-\U0001f9f5", "text 3": 'a<b & "c" \\n\n  d'}
 
 # More than a pipe and one read of it hold together, which is 128 KiB on Linux.
 _LONG_ANSWER_CHARACTERS = 200_000
@@ -62,12 +62,12 @@ def meta(client: Client) -> None:
 
 
 def awkward_text(client: Client) -> None:
-    """Characters of several bytes go in as a second block, and come back cut at every byte."""
+    """Characters of several bytes go in as further blocks, and come back cut at every byte."""
     client.need_prompt()
     answer = Say("Na\u00efve ", "\u65e5\u672c\u8a9e \U0001f600", " ho", " ho", "\n\n", "  so.")
     intent = client.intents.scripted(CutBytes(), Think("Let me ", "think."), answer)
-    block = {"type": "text", "text": _SECOND_TEXT}
-    client.turn(client.new_session(), intent, blocks=[block], gives={"text": _SECOND_TEXT})
+    blocks = [{"type": "text", "text": text} for text in _MORE_TEXTS.values()]
+    client.turn(client.new_session(), intent, blocks=blocks, gives=_MORE_TEXTS)
 
 
 def slow_reader(client: Client) -> None:

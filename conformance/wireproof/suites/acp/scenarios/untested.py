@@ -10,7 +10,7 @@ _NEED_A_PERMISSION_REQUEST = (
     "rejection-is-respected",
     "unknown-outcome-is-no-grant",
 )
-_NEED_A_GRANT = ("permitted-tool-is-in-progress", "granted-write-reaches-the-disk")
+_NEED_A_GRANT = ("permitted-tool-is-in-progress", "writes-are-reported-truly")
 
 
 def live_cause(plan: ScenarioPlan, spec: AgentSpec, progress: Progress, rule_name: str) -> str:

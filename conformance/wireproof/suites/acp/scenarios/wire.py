@@ -99,7 +99,9 @@ def before_initialize(client: Client) -> None:
     """No answer is waited out: an agent may keep this request until it has been initialized."""
     peer = client.peer
     peer.send(call := client.new_session_request())
-    peer.listen(lambda: call.done, 2 * client.progress.startup_seconds + BRIEF_SECONDS)
+    client.process.listen_patiently(
+        lambda: call.done, 2 * client.progress.startup_seconds + BRIEF_SECONDS
+    )
     with suppress(ValueError):
         peer.open_requests.remove(call)
 

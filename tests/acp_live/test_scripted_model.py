@@ -1,0 +1,105 @@
+"""`--scripted-model` from the command line, and an agent whose own model is dead."""
+
+import json
+import socket
+import sys
+
+import pytest
+
+from tests.acp_live.runs import calls, entries, faulty, only, rules, sent, with_model
+from wireproof.suites.acp import SUITE
+from wireproof.suites.acp.catalogue import rule_names
+from wireproof.suites.acp.scenarios.groups import V1_PLAN
+
+SPY = """
+    import json, os, pathlib, sys
+    seen = {"env": dict(os.environ), "words": sys.argv[2:], "cwd": os.getcwd()}
+    seen["home"] = {path.name: path.read_text() for path in pathlib.Path.home().rglob("*.txt")}
+    pathlib.Path(sys.argv[1]).write_text(json.dumps(seen))
+    os.execv(sys.executable, COMMAND)
+"""
+
+
+def test_a_right_agent_keeps_every_rule_that_needs_the_model(cli):
+    done = cli("agent", "--scripted-model", "--", *with_model())
+    assert (done.status, rules(done, "fail", "warn")) == (0, {"43"}), done.output
+    worded = {
+        name.rpartition(".")[2]
+        for name, rule in SUITE.requirements.items()
+        if name.startswith("acp.agent.") and ("model" in rule.statement or "disk" in rule.statement)
+    }
+    assert worded | {"36", "39", "51", "70", "81", "unknown-outcome"} <= rules(done, "pass")
+
+    again = cli("check", "wireproof-out/agent-trace.jsonl", "--out", "again")
+    assert again.ids("pass") == done.ids("pass")
+    assert sorted(path.name for path in cli.folder.iterdir()) == ["again", "wireproof-out"]
+
+
+def test_the_agent_gets_an_empty_home_and_none_of_the_users_keys(cli):
+    cli.write("spy.py", SPY.replace("COMMAND", repr(with_model())))
+    command = [sys.executable, "spy.py", str(cli.folder / "seen.json"), "${MODEL_URL}"]
+    cli.write(
+        "wireproof.toml",
+        f"""
+        [agent]
+        command = {json.dumps(command)}
+        scripted_model = true
+        env = {{ MY_KEY = "${{MODEL_KEY}}" }}
+        [agent.files]
+        ".spy/config.txt" = "url=${{MODEL_URL}}/v1"
+        """,
+    )
+    done = cli("agent", *only("first-turn"), env={"OPENAI_API_KEY": "real", "OTHER_KEY": "real"})
+    assert done.status == 0, done.output
+    seen = json.loads((cli.folder / "seen.json").read_text())
+    env, (url,) = seen["env"], seen["words"]
+    assert "real" not in env.values()
+    assert (env["OPENAI_BASE_URL"], env["MY_KEY"]) == (f"{url}/v1", env["OPENAI_API_KEY"])
+    assert seen["home"] == {"config.txt": f"url={url}/v1"}
+    assert seen["cwd"] != str(cli.folder)
+
+
+def test_an_agent_that_never_calls_the_model_is_told_what_to_set(cli):
+    done = cli("agent", "--scripted-model", "--", *faulty())
+    assert done.status == 2
+    assert "never called the scripted model" in done.stderr
+    assert "${MODEL_URL}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("faults", "cause"),
+    [
+        ((), "a plain prompt got"),
+        (("tells_failures_as_text",), "Connection refused"),
+        (("retries_for_ever",), "keeps trying its model"),
+    ],
+)
+def test_an_agent_whose_own_model_is_dead_is_not_judged(cli, faults, cause):
+    with socket.socket() as never_listens:
+        never_listens.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{never_listens.getsockname()[1]}/v1"
+        done = cli(
+            "agent", "--", *with_model(*faults), env={"OWN_URL": url, "HOME": str(cli.folder)}
+        )
+    assert (done.status, rules(done, "fail")) == (2, set()), done.output
+    assert cause in done.stderr
+    assert "--scripted-model" in done.stderr
+    assert len(calls(sent(cli), "session/prompt")) <= 2
+
+
+def test_only_holds_the_scenarios_that_its_checks_need(cli):
+    done = cli(
+        "agent", "--only=acp/agent/stop-reason-tells-why", "--scripted-model", "--", *with_model()
+    )
+    assert done.ids("pass") == {"acp/agent/stop-reason-tells-why"}
+    trace = entries(cli.folder / "wireproof-out" / "agent-trace.jsonl")
+    assert sum("end" in entry for entry in trace) <= 2
+    assert len(calls(sent(cli), "session/prompt")) <= 5
+
+
+def test_a_scenario_names_only_rules_and_earlier_scenarios():
+    earlier = {"first-turn"}
+    for name, scenario in V1_PLAN.scenarios.items():
+        assert set(scenario.shows) <= rule_names(), name
+        assert set(scenario.after) <= earlier, name
+        earlier.add(name)
