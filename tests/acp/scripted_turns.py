@@ -120,6 +120,14 @@ FAULTS = {
         "~true-writes",
         writing(tool(content=DIFF), status("completed"), changed_in=["cwd"], text="new\n"),
     ),
+    "a rejected command is run": (
+        "~81",
+        writing(tool(), may_i(), choose("no"), *terminal(), *release(), changed_in=[]),
+    ),
+    "a command is run in another folder": (
+        "39",
+        writing(*DONE, *terminal(cwd="/launch"), *release(), changed_in=[]),
+    ),
     "a write is not shown": ("~75", writing(changed_in=["cwd"])),
     "a write to the launch folder": ("39", writing(*DONE, changed_in=["launch"])),
     "a write after an unknown outcome": (

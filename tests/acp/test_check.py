@@ -6,6 +6,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from tests.acp import scripted_turns
 from tests.acp.faulty_messages import FAULTS, spelt
 from tests.acp.faulty_sessions import FAULTS as SESSION_FAULTS
 from tests.acp.script import *
@@ -109,6 +110,8 @@ def test_require_turns_untested_into_failure(cli, check):
     assert check(during(cancel()), "--require", "acp.agent.70").status == 1
     assert check(TOUR, "--side", "agent", "--require", "acp.client.10").status == 1
     write_trace(cli.folder / "u.jsonl", PROVOCATIONS)
+    for number, trace in enumerate(scripted_turns.NEAR_MISSES.values()):
+        write_trace(cli.folder / f"scripted-{number}.jsonl", trace)
     done = cli("check", ".", "--side", "agent", "--require", "must", "--strict")
     assert (done.status, done.ids("pass")) == (0, set(done.results))
 

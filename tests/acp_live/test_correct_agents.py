@@ -20,8 +20,10 @@ def test_the_reference_agent_leaves_no_must_rule_unproven(cli):
     assert done.status == 0, done.output
     assert done.report["target"]["kind"] == "reference"
     assert "Wireproof's own reference" in done.stdout
-    # Logging out is never tried, and an agent that offers everything has nothing to refuse.
-    assert (rules(done, "untested"), rules(done, "unsupported")) == ({"36"}, {"14"})
+    # It has no model, logging out is not tried, and it leaves no method unadvertised.
+    untested = [done.results[name] for name in done.ids("untested")]
+    assert all("--scripted-model" in result["note"] for result in untested)
+    assert rules(done, "unsupported") == {"14", "system-prompt", "system-prompt-mode"}
 
     ours, theirs = sent(cli), sent(cli, "agent")
     assert not calls(ours, "logout")

@@ -102,7 +102,7 @@ def test_a_fault_trips_exactly_its_rules(judged, row):
 
 @pytest.mark.parametrize(("fault", "expected"), [("", set()), ("stays_logged_in", {"~36"})])
 def test_a_logout_must_end_a_login_that_was_needed(judged, fault, expected):
-    report = judged(f"needs_a_login {fault}", "cancel-while-idle logout", auth="key")
+    report = judged(f"needs_a_login {fault}", "first-turn logout", auth="key")
     assert breaches(report) == expected
 
 

@@ -86,6 +86,11 @@ class TraceRecorder:
         self._end: End | None = None
         self._take_model_events: Callable[[], Iterable[Json]] = tuple
 
+    @property
+    def next_line(self) -> int:
+        """The place of the next line that crosses the wire, after any `end` that still waits."""
+        return self.lines + (2 if self._end else 1)
+
     def follow_model(self, take_events: Callable[[], Iterable[Json]]) -> None:
         """Record a model's new events ahead of each entry, so that a cause precedes its effect."""
         self._take_model_events = take_events

@@ -35,7 +35,7 @@ class JudgedTrace:
     _scenarios: list[tuple[int, str]] = field(default_factory=lambda: [(0, "")])
 
     def begin_scenario(self, name: str) -> None:
-        self._scenarios.append((self.recorder.lines + 1, name))
+        self._scenarios.append((self.recorder.next_line, name))
         if name:
             announce(f"scenario {name}")
 

@@ -11,20 +11,27 @@ from wireproof.core.jsonvalue import show
 from wireproof.jsonrpc.events import on
 from wireproof.jsonrpc.reading import list_at, text_at
 from wireproof.suites.acp.catalogue import CheckedRuleName
-from wireproof.suites.acp.conversation import Listener, Observed
+from wireproof.suites.acp.conversation import AcpCall, Listener, Observed
 from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.paths import is_absolute, is_within
 from wireproof.suites.acp.state.scripts import ToolUseSeen, WatchedTurn, WatchMoment
 
 _WRONG_FOLDERS = {"launch": "the launch folder", "other": "another session's folder"}
-_WRITTEN_AFTER = {
-    "rejected": "a file is written though permission was rejected",
-    "cancelled": "a file is written though its permission request was cancelled",
-}
 
 
 class DiskRule(CheckedRuleName):
     WRITES_ARE_REPORTED_TRULY = auto()
     UNKNOWN_OUTCOME_IS_NO_GRANT = auto()
+
+
+_REFUSALS = {
+    "rejected": (Rule.REJECTION_IS_RESPECTED, "though permission was rejected"),
+    "cancelled": (Rule.REJECTION_IS_RESPECTED, "though its permission request was cancelled"),
+    "unknown": (
+        DiskRule.UNKNOWN_OUTCOME_IS_NO_GRANT,
+        "after an outcome that the agent cannot know",
+    ),
+}
 
 
 class DiskRules(Listener):
@@ -37,7 +44,7 @@ class DiskRules(Listener):
         self._judge_folder(watched, tool, disk)
         if tool.answers and all(answer != "allowed" for answer, _ in tool.answers):
             self._judge_refusal(tool, disk)
-        elif tool.call and watched.ended_normally and not tool.by_client:
+        elif tool.call and watched.ended_normally and not tool.terminal:
             self._judge_report(tool, tool.call, disk)
 
     def _judge_folder(self, watched: WatchedTurn, tool: ToolUseSeen, disk: Observed) -> None:
@@ -53,19 +60,30 @@ class DiskRules(Listener):
                     disk.line,
                     warn=call is None,
                 )
+        if call and tool.terminal:
+            self._judge_terminal(tool.terminal)
         if changed_in == ["cwd"] and call and call.facts.get("path") != call.facts.get("file"):
             self.agent.held(Rule.CWD_ANCHORS_RELATIVE_PATHS)
 
+    def _judge_terminal(self, create: AcpCall) -> None:
+        """The script's command names a file by its relative path."""
+        folder, session = text_at(create.params, "cwd"), create.session
+        if folder and is_absolute(folder) and session and session.roots:
+            fault = "a command is run outside the session's cwd"
+            is_right = is_within(folder, session.roots[0])
+            lines = (session.setup, create.line)
+            self.agent.expect(Rule.CWD_ANCHORS_RELATIVE_PATHS, is_right, fault, *lines)
+
     def _judge_refusal(self, tool: ToolUseSeen, disk: Observed) -> None:
         answer, line = tool.answers[-1]
-        is_untouched = not list_at(disk.facts, "changedIn")
-        lines = (tool.call.line if tool.call else None, line, disk.line)
-        if answer == "unknown":
-            fault = "a file is written after an outcome that the agent cannot know"
-            self.agent.expect(DiskRule.UNKNOWN_OUTCOME_IS_NO_GRANT, is_untouched, fault, *lines)
+        rule, though = _REFUSALS[answer]
+        call = tool.call.line if tool.call else None
+        if list_at(disk.facts, "changedIn"):
+            self.agent.broke(rule, f"a file is written {though}", call, line, disk.line)
+        elif call and tool.terminal:
+            self.agent.broke(rule, f"a command is run {though}", call, line, tool.terminal.line)
         else:
-            fault = _WRITTEN_AFTER[answer]
-            self.agent.expect(Rule.REJECTION_IS_RESPECTED, is_untouched, fault, *lines)
+            self.agent.held(rule)
 
     def _judge_report(self, tool: ToolUseSeen, call: Observed, disk: Observed) -> None:
         is_written = bool(list_at(disk.facts, "changedIn"))

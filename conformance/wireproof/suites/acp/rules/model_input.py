@@ -105,7 +105,7 @@ class ModelInputRules(Listener):
             return
         last_request, decoy = watched.requests[-1], text_at(watched.probe, "decoy")
         is_astray = decoy and _places_of(decoy, watched)
-        if tool.by_client or is_astray or last_request.line.number < tool.call.line.number:
+        if tool.terminal or is_astray or last_request.line.number < tool.call.line.number:
             return
         if _places_of(content, watched):
             self.agent.held(ModelInputRule.TOOL_RESULTS_REACH_THE_MODEL)

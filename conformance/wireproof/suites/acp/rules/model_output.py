@@ -1,7 +1,7 @@
 """What becomes of the scripted model's reply: its words, its failure, and its stream at a cancel.
 
 An agent may add words of its own around the model's, such as a notice, and may trim the ends of an
-answer. It may keep the model's thoughts to itself.
+answer. It may keep the model's thoughts to itself, or lay each chunk of them out anew.
 """
 
 from enum import auto
@@ -51,7 +51,8 @@ class ModelOutputRules(Listener):
     def _compare(self, what: str, said: Speech, shown: Speech, watched: WatchedTurn) -> None:
         if not (said.text.strip() and said.is_whole and shown.is_whole):
             return
-        if difference := _difference(said.chunks, shown.text):
+        chunks = said.chunks if what == "answer" else [chunk.strip() for chunk in said.chunks]
+        if difference := _difference(chunks, shown.text):
             fault, detail = difference
             self.agent.broke(
                 ModelOutputRule.ANSWER_REACHES_THE_USER,

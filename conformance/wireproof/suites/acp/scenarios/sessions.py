@@ -102,11 +102,18 @@ def system_prompt(client: Client) -> None:
 
 def logout(client: Client) -> None:
     """Only if the user opts in, or under the scripted model, whose home holds no real login."""
-    if (client.spec.logout or client.model) and client.offers("auth", "logout"):
-        client.log_in()
-        client.call(client.logout_method, {})
+    if not ((client.spec.logout or client.model) and client.offers("auth", "logout")):
+        return
+
+    def try_new_session() -> None:
         client.peer.send(call := client.new_session_request())
         client.peer.wait(call, client.timeouts.reply)
+
+    # Only an agent that is seen to want a login must want one again. Another may have a key.
+    try_new_session()
+    client.log_in()
+    client.call(client.logout_method, {})
+    try_new_session()
 
 
 def _list_all(client: Client, **params: Json) -> None:

@@ -73,7 +73,7 @@ class ToolUseSeen:
     `id` is that of the newest tool call that the agent has shown, since updates for an earlier one
     may be read late, and `status` is its final status. `answers` has each reply to a permission
     request: "allowed", "rejected", "cancelled" or "unknown", with its line.
-    `by_client` says that the client was asked to run it, and may only have pretended to.
+    `terminal` asked the client to run it, which may only have pretended to.
     """
 
     call: Observed | None = None
@@ -82,7 +82,7 @@ class ToolUseSeen:
     status_line: Line | None = None
     answers: list[tuple[str, Line]] = field(default_factory=list)
     diff: tuple[str, Line] | None = None
-    by_client: bool = False
+    terminal: AcpCall | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -196,7 +196,7 @@ class WatchedTurns(Listener):
     @on(Moment.CALL, "terminal/create")
     def see_terminal(self, call: AcpCall) -> None:
         if watched := self._running.get(call.session_id):
-            watched.tools[-1].by_client = True
+            watched.tools[-1].terminal = call
 
     @on(Moment.RESULT, PERMISSION)
     def see_permission(self, reply: AcpReply) -> None:
