@@ -131,6 +131,8 @@ AGENTS = {
         ),
     )
 }
+# A released client, which is installed and walled off in the same way. It has no recipe.
+ACPX = ReleasedAgent("acpx", "npm", "acpx", "0.19.1", "acpx/dist/cli.js")
 
 
 def isolated(command: Sequence[str]) -> list[str]:
