@@ -77,7 +77,16 @@ def test_a_right_client_passes_and_the_tour_is_legal(tmp_path, kind):
     results = judged(toured(kind, tmp_path, NEVER_RUNS_OUT))
     assert breaches(results) == set()
     if kind is clients.WithEverything:
-        shown = ["16", "18", "19", "any-cut", "long-lines", "terminal-results", "side-by-side"]
+        shown = [
+            "16",
+            "18",
+            "19",
+            "any-cut",
+            "long-lines",
+            "terminal-results",
+            "side-by-side",
+            "shared.26",
+        ]
         assert {results[f"acp.client.{name}"].status for name in shown} == {Status.PASS}
 
 

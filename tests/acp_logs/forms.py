@@ -94,6 +94,14 @@ def indented_with_arrows(events):
     ]
 
 
+def stamped(events):
+    """As a CI job or a container shows an indented log: a time before every line."""
+    return [
+        "\n".join(f"{_clock(index)} {line}" for line in record.splitlines())
+        for index, record in enumerate(indented_with_arrows(events))
+    ]
+
+
 def document(events):
     """One object around all records, which say the direction by their key."""
     items = [_compact({_pick(event, "sent", "received"): event.message}) for event in events]
@@ -128,6 +136,7 @@ FORMS = [
     home_made,
     logfmt,
     indented_with_arrows,
+    stamped,
     document,
     merged,
     spreadsheet,

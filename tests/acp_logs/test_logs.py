@@ -216,6 +216,32 @@ def test_one_side_alone(check, side):
     assert faulty.breaches == ({"c7"} if side is CLIENT else {"20", "64"})
 
 
+@pytest.mark.parametrize(
+    "events",
+    [
+        [s.prompt(2, s.IMAGE), s.deny(2, -32602)],
+        [s.prompt(3), s.deny(3, -32602), s.stop(2)],
+        [s.on_session(4, "session/close"), s.deny(4, -32601)],
+        [s.says(), s.give(80, CLIENT, action="decline", content=None)],
+    ],
+)
+def test_what_came_before_the_log_may_explain_a_refusal(check, events):
+    assert check(forms.bare(events)).breaches == set()
+
+
+def test_a_malformed_reply_to_a_call_of_either_side_cannot_pass(check):
+    events = [*s.start(), s.ask("x", "_ping"), s.deny("x", "busy")]
+    assert "the sides cannot be told on line 6" in check(forms.bare(events)).problems
+
+
+def test_a_mark_that_disagrees_with_the_method_is_named(check):
+    events = conversation()
+    events.insert(-1, Event(AGENT, s.new(9).message))
+    assert (
+        "the direction mark disagrees with the method on line 20" in check(forms.acpx(events)).notes
+    )
+
+
 def test_one_message_without_jsonrpc_is_a_fault(check):
     events = conversation()
     del events[-2].message["jsonrpc"]

@@ -54,6 +54,8 @@ class AcpCall(RpcCall):
     """
 
     has_custom_keys: bool = False
+    # The log starts midway, and what it lacks may be a reason to refuse this call.
+    lacks_context: bool = False
     session_id: str | None = None
     session: "Session | None" = None
     turn: "Turn | None" = None
@@ -95,7 +97,7 @@ class AcpReply(RpcReply):
         """
         call = self.call
         is_provoked = any(key in (call.probe or ()) for key in ("modelFails", "unknownOutcome"))
-        is_odd = bool(call.defect) or call.has_custom_keys or is_provoked
+        is_odd = bool(call.defect) or call.has_custom_keys or call.lacks_context or is_provoked
         return is_odd or self.code in (Code.LOGIN_NEEDED, Code.CANCELLED)
 
 

@@ -187,6 +187,11 @@ class LogFile:
                 f"{self.name} has redacted paths, first on line {min(redacted)}. Whether those are "
                 "absolute is untested."
             )
+        if against := self._placer.against_their_marks:
+            yield (
+                f"{self.name}: the direction mark disagrees with the method on {_places(against)}. "
+                "The method decided. If the mark is right, a side called a method that it serves."
+            )
         if (either := self._left_out[Placement.EITHER_SIDE]).count:
             yield f"{self.name}: not judged, since either side may have sent it: {either}."
         if (other := self._left_out[Placement.NOT_TRAFFIC]).count:
@@ -213,8 +218,9 @@ class LogFile:
             yield self._read_error
         if (unknown := self._left_out[Placement.UNKNOWN_CULPRIT]).count:
             yield (
-                f"{self.name}: the sides cannot be told on {unknown}. A method that ACP lacks, or "
-                "a reply to no request, is wrong from either side, and no mark says who sent it"
+                f"{self.name}: the sides cannot be told on {unknown}. A method that ACP lacks, a "
+                "malformed message or a reply to no request is wrong from either side, and no mark "
+                "says who sent it"
             )
         if mixed := [each.first_line for each in self.connections if each.is_mixed]:
             yield (

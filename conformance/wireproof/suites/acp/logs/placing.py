@@ -109,6 +109,8 @@ class Placer:
         self.connections: list[LoggedConnection] = []
         self.placements = bytearray()
         self.connection_numbers = array("I")
+        # The line of each call whose direction mark names the side that may not make it.
+        self.against_their_marks = array("L")
         self._layout = layout
         self._has_lost = False
         self._trackers: Recent[str, _Tracker] = Recent()
@@ -122,10 +124,31 @@ class Placer:
             number, placement = tracker.number, self._place(tracker, record)
             if self._layout.only_side is Side.AGENT and _is_welcome(record):
                 tracker.connection.has_handshake = True
+            if placement is Placement.EITHER_SIDE and self._has_a_faulty_envelope(record):
+                placement = Placement.UNKNOWN_CULPRIT
+            if self._is_against_its_mark(record, placement):
+                self.against_their_marks.append(record.line)
             if placement is not Placement.NOT_TRAFFIC:
                 _take_down(tracker, record, SIDE_OF.get(placement))
         self.placements.append(placement)
         self.connection_numbers.append(number)
+
+    def _has_a_faulty_envelope(self, record: Record) -> bool:
+        message = record.message
+        if self._layout.has_jsonrpc and message.get("jsonrpc") != "2.0":
+            return True
+        if record.method is not None:
+            return False
+        if "error" not in message:
+            return "result" not in message
+        error = message["error"]
+        is_whole = type(member(error, "code")) is int and type(member(error, "message")) is str
+        return "result" in message or not is_whole
+
+    def _is_against_its_mark(self, record: Record, placement: Placement) -> bool:
+        if record.method is None or placement not in SIDE_OF:
+            return False
+        return self._layout.marked_sender(record) is SIDE_OF[placement].peer
 
     def _forget_all(self) -> None:
         """A part of a record may lack its connection label, so any connection may have lost it."""

@@ -11,6 +11,7 @@ time, and no text is read more than a fixed number of times.
 """
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -25,6 +26,9 @@ _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _OPENING = re.compile(r'(?P<csv>"\{ ?""\w)|(?P<quoted>"\{ ?\\")|\{\s*+(?:"|$)')
 _CSV_FIELD = re.compile(r'"((?:[^"]++|"")*+)"')
 _TOKEN = re.compile(rf"\s*+({_STRING}|[][{{}}:,]|-?\d[\d.eE+-]*+|true\b|false\b|null\b)")
+_DIGIT = re.compile(r"\d")
+# A time of day, or a word that ends in a bracket or a bar. No line of an indented object starts so.
+_STAMP = re.compile(r"^[^\"]*(?:0:00|\w *[]|])")
 _MESSAGE_BODIES = ('"params"', '"result"', '"error"')
 # The decoder's error counts the lines before its place, so each failure costs a pass over the line.
 _MOST_FAILURES_IN_A_LINE = 20
@@ -116,6 +120,13 @@ def _parsed(line: int, prefix: str, text: str) -> FoundObject | BrokenObject:
         return BrokenObject(line, text, str(error))
 
 
+def _repeated_prefix(prefix: str, text: str) -> int:
+    """How much of the line repeats the prefix, digits aside. Some loggers stamp every line."""
+    shapes = [_DIGIT.sub("0", each[: len(prefix)]) for each in (prefix, text)]
+    shared = os.path.commonprefix(shapes)  # noqa: RUF071 (these are no paths)
+    return len(shared) if _STAMP.search(shared) else 0
+
+
 def _starts_a_record(text: str) -> bool:
     """Whether the line is a whole object, unindented. No printer breaks up an object like that."""
     return text.startswith('{"') and text.rstrip().endswith("}")
@@ -138,7 +149,8 @@ class ObjectScanner:
     def _continue(
         self, opened: _OpenObject, number: int, text: str
     ) -> Iterator[FoundObject | BrokenObject]:
-        end = None if _starts_a_record(text) else opened.take(text, 0)
+        start = _repeated_prefix(opened.prefix, text)
+        end = None if _starts_a_record(text[start:]) else opened.take(text, start)
         if end is None and not _OPENING.search(text):
             return  # Stray text in the middle of an indented record.
         if opened.size > limits.LINE_BYTES:

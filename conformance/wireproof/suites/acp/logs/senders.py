@@ -12,8 +12,10 @@ from wireproof.suites.acp.logs.records import Record
 _TELLTALE_MEMBERS = {
     "protocolVersion": INITIALIZE,
     "stopReason": "session/prompt",
+    "messageId": "session/prompt",
     "outcome": "session/request_permission",
     "terminalId": "terminal/create",
+    "action": "elicitation/create",
     "content": "fs/read_text_file",
     "sessions": "session/list",
     "sessionId": "session/new",

@@ -53,6 +53,7 @@ class SessionState(Listener):
 
     @on(Moment.CALL)
     def find_session(self, call: AcpCall) -> None:
+        call.lacks_context = self._starts_midway
         call.session_id = text_at(call.params, "sessionId")
         if call.session_id is None:
             return

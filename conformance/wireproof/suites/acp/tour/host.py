@@ -206,6 +206,8 @@ def _run_tour(session: TourSession, noise: StderrNoise) -> bool:
     channel, has_process = session.channel, session.channel.link.traits.has_process
     if has_process:
         noise.start()
+    # The requests that follow show whether the client has ignored this.
+    channel.notify(_NEWS, {})
     if channel.harmless:
         _run_steps(session, wire.send_odd_ids, wire.withdraw_requests)
     was_refused = not _use_capabilities(session)
