@@ -34,6 +34,13 @@ def peers(session: nox.Session) -> None:
 
 
 @nox.session
+def starters(session: nox.Session) -> None:
+    """Compile and run the Go and Rust starters of `wireproof init`. It needs go and cargo."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests/peers/check_starters.py", *session.posargs)
+
+
+@nox.session
 def reports(session: nox.Session) -> None:
     """Judge every real package anew, and rewrite reports/."""
     _install_peers(session)

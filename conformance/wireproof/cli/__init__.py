@@ -32,7 +32,7 @@ _SECTIONS = {
         "verify": "Check a signed report's signature, commit and verdict.",
     },
     "Set up": {
-        "init": "Write a wireproof.toml and a starter driver.",
+        "init": "Find out this repository's job, and write its wireproof.toml.",
         "doctor": "Shake hands with a driver, and list the ops that it offers.",
         "record": "Stand between an editor and an ACP agent, and write a trace.",
         "list": "List suites, requirements, ops or checks.",

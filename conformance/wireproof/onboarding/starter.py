@@ -1,31 +1,26 @@
-"""Writes a configuration and a driver that a team then owns.
+"""Drafts a Python or JavaScript driver that a team then owns.
 
 The driver is the module host and the suites' glue, copied, so it runs without Wireproof and can be
 edited where a module's shape does not fit.
 """
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from wireproof.core.errors import InputError
-from wireproof.core.files import read_text, write_text
+from wireproof.core.files import read_text
 from wireproof.drivers.module import HOSTS, Language, Module
-from wireproof.engine.config import CONFIG_NAME
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
 from wireproof.engine.target_spec import TargetSpec
 from wireproof.onboarding.doctor import diagnose
+from wireproof.onboarding.draft import Draft, build_setting, setting
+from wireproof.onboarding.project import PYTHON, node_build
 
 FOLDER = Path("wireproof-driver")
+NEXT_STEP = "`wireproof doctor`, then `wireproof run`."
 
-_CONFIG = """\
-[target]
-command = {command}
-# build = "..."   # `wireproof gate` runs this first, in a clean copy of the commit
-suites = {suites}
-"""
 _DRIVERS = {
     Language.PYTHON: '''\
 """Serves a module to Wireproof. Edit the glue files where its shape differs."""
@@ -66,16 +61,18 @@ await serveModule(plan, (name) => import(name));
 }
 
 
-def _example(suite: Suite, language: Language) -> Path:
-    return suite.glue_folder / f"starter{language.ending}"
+def example_of(suite: Suite, ending: str) -> Path | None:
+    """The suite's worked example in the language whose files end so."""
+    file = suite.glue_folder / f"starter{ending}"
+    return file if file.is_file() else None
 
 
 def _implementation(suites: Sequence[Suite], language: Language) -> str:
     """A suite's worked example if it has one, and otherwise a list of what to export."""
     comment = "#" if language is Language.PYTHON else "//"
     parts = []
-    for suite in sorted(suites, key=lambda suite: not _example(suite, language).is_file()):
-        if (example := _example(suite, language)).is_file():
+    for suite in sorted(suites, key=lambda suite: not example_of(suite, language.ending)):
+        if example := example_of(suite, language.ending):
             parts.append(read_text(example))
         else:
             wanted = [f"{op.name.partition('.')[2]} {op.summary}" for op in suite.ops.values()]
@@ -87,26 +84,30 @@ def _implementation(suites: Sequence[Suite], language: Language) -> str:
     return "\n\n".join(parts)
 
 
-def _suites_for(
-    settings: Settings, names: Sequence[str], module: Module | None, language: Language
+def suites_for(
+    settings: Settings, names: Sequence[str], module: Module | None, ending: str
 ) -> list[Suite]:
+    """Those that are named or given as folders, or that the module offers, or else the examples."""
     if names:
-        return settings.registry.chosen(names)
-    if module is None:
-        return [suite for suite in settings.registry if _example(suite, language).is_file()]
-    if found := diagnose(settings, TargetSpec(module=module)).offered_suites:
-        return found
-    raise InputError(module.name, "exports nothing that a suite knows; give --suite, or --map")
-
-
-def write_starter(
-    names: Sequence[str], module: Module | None, language: Language | None, overwrite: bool
-) -> list[Path]:
-    usual = Language.JAVASCRIPT if Path("package.json").exists() else Language.PYTHON
-    language = module.language(Path()) if module else language or usual
-    suites, ending = _suites_for(Settings(), names, module, language), language.ending
+        suites = settings.registry.chosen(names)
+    elif settings.suite_folders:
+        suites = settings.registry.chosen(Suite(folder).id for folder in settings.suite_folders)
+    elif module is None:
+        suites = [suite for suite in settings.registry if example_of(suite, ending)]
+    elif not (suites := diagnose(settings, TargetSpec(module=module)).offered_suites):
+        raise InputError(module.name, "exports nothing that a suite knows; give --suite, or --map")
     if without_ops := [suite.id for suite in suites if not suite.ops]:
-        raise InputError("--suite", f"{without_ops[0]} needs no driver; see `wireproof --help`")
+        cause = f"{without_ops[0]} needs no driver; for ACP, give --job agent or --job client"
+        raise InputError("--suite", cause)
+    return suites
+
+
+def draft_driver(
+    settings: Settings, names: Sequence[str], module: Module | None, language: Language
+) -> Draft:
+    ending = language.ending
+    suites = suites_for(settings, names, module, ending)
+    build = node_build() if module and language is Language.JAVASCRIPT else ""
     files = {FOLDER / f"host{ending}": read_text(HOSTS / f"host{ending}")}
     if language is Language.JAVASCRIPT:
         files[FOLDER / "typescript.mjs"] = read_text(HOSTS / "typescript.mjs")
@@ -127,14 +128,10 @@ def write_starter(
         renames=json.dumps(dict(module.renames)),
         refusals=json.dumps(module.refusals),
     )
-    python = "python" if os.name == "nt" else "python3"
-    runtime = module.interpreter or (python if language is Language.PYTHON else "node")
-    files[Path(CONFIG_NAME)] = _CONFIG.format(
-        command=json.dumps([runtime, driver.as_posix()], ensure_ascii=False),
-        suites=json.dumps([suite.id for suite in suites]),
-    )
-    if not overwrite and (taken := next(filter(Path.exists, reversed(files)), None)):
-        raise InputError(taken, "already exists; --force replaces it")
-    for path, text in files.items():
-        write_text(path, text)
-    return sorted(files)
+    runtime = module.interpreter or (PYTHON if language is Language.PYTHON else "node")
+    lines = [
+        setting("command", [runtime, driver.as_posix()]),
+        build_setting(build),
+        setting("suites", [suite.id for suite in suites]),
+    ]
+    return Draft("target", lines, NEXT_STEP, files=files)
