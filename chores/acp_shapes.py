@@ -1,4 +1,4 @@
-"""Carry over the facts of the official ACP v1 schemas: names, types, required members and enums.
+"""Carry over the facts of the official ACP schemas: names, types, required members and enums.
 
     python -m chores.acp_shapes node_modules/@agentclientprotocol/sdk
 
@@ -12,12 +12,26 @@ from pathlib import Path
 
 from wireproof.core.files import read_json, write_text
 from wireproof.core.jsonvalue import Json
-from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE
+from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE, V2_FILE, V2_UNSTABLE_FILE
 from wireproof.suites.acp.shapes import BOUNDS
 
-SOURCES = {STABLE_FILE: "schema/v1/schema.json", UNSTABLE_FILE: "schema/v1/schema.unstable.json"}
+SOURCES = {
+    STABLE_FILE: "schema/v1/schema.json",
+    UNSTABLE_FILE: "schema/v1/schema.unstable.json",
+    V2_FILE: "schema/v2/schema.json",
+    V2_UNSTABLE_FILE: "schema/v2/schema.unstable.json",
+}
 _FACTS = {"$ref", "type", "const", "enum", "required", "x-method", "x-side", *BOUNDS}
-_NESTED = {"items", "not", "if", "then", "else", "additionalProperties", "unevaluatedProperties"}
+_NESTED = {
+    "items",
+    "not",
+    "if",
+    "then",
+    "else",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+}
 _LISTED = {"allOf", "anyOf", "oneOf"}
 
 

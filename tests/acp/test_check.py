@@ -126,21 +126,6 @@ def test_known_gaps_hold_a_trace_to_its_faults(cli, check):
     assert check(during()).status == 1
 
 
-@pytest.mark.parametrize(
-    "opening",
-    [
-        [hello(), give(0, protocolVersion=2, info=INFO)],
-        [hello(), deny(0, -32022)],
-        [ask(0, "initialize", protocolVersion=2, info=INFO), give(0, protocolVersion=2, info=INFO)],
-    ],
-)
-def test_v2_is_not_supported(check, opening):
-    done = check([*opening, ask(1, "auth/login"), give(1), update("state_update"), END])
-    assert (done.status, done.ids("fail", "warn")) == (2, set())
-    assert "t.jsonl:2" in done.stderr
-    assert "ACP v2 is not supported" in done.stderr
-
-
 def test_a_broken_file_loses_no_results(cli):
     cli.write("cut.jsonl", FAULTY_SAMPLE.read_text().rpartition('{"end"')[0] + '{"from":"age')
     cli.write("empty.jsonl", "")

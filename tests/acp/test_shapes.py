@@ -67,7 +67,7 @@ def test_every_method_agrees_with_a_stock_validator_on_the_official_schema(sdk, 
         role = next(r for r in ("Request", "Response", "Notification") if name.endswith(r))
         shape = getattr(pinned.method(caller, schema["x-method"]), role.lower())
         stock = Draft202012Validator({"$defs": types, "$ref": f"#/$defs/{name}"})
-        for _ in range(400 if name == "SessionNotification" else 30):
+        for _ in range(400 if name.endswith("SessionNotification") else 30):
             value = draw(schema, types, chance)
             verdicts.append(all(flaw.custom for flaw in shape.flaws(value)))
             assert verdicts[-1] == stock.is_valid(value), (name, value)
@@ -111,8 +111,7 @@ def test_the_official_files_can_be_given(sdk):
     usage = {"totalTokens": 1, "inputTokens": 1, "outputTokens": 0}
     trace = [*start(), prompt(), stop(usage=usage)]
     assert breaches(judged(trace, schema=sdk / "schema/v1/schema.unstable.json")) == set()
-    with pytest.raises(InputError, match="v2, which is not supported"):
-        read_schema(sdk / "schema/v2/schema.json")
+    assert read_schema(sdk / "schema/v2/schema.json").version == 2
 
 
 @pytest.mark.parametrize(

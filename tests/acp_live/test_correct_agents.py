@@ -67,7 +67,7 @@ def test_an_agent_on_the_sdks_v2_is_not_judged(cli, node, node_modules):
     cli.write("v2.mjs", V2_AGENT)
     done = cli("agent", "--", node, "v2.mjs")
     assert (done.status, done.report["results"]) == (2, [])
-    assert "v2 is not supported" in done.stderr
+    assert "is being judged in v1" in done.stderr
 
 
 def test_an_agent_on_the_python_sdk_gets_only_true_warnings(cli):

@@ -1,6 +1,6 @@
 """What a job is, and all that it may ask of the run that it is part of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Protocol, TypeAlias
 
 from wireproof.core.jsonvalue import Json
@@ -28,8 +28,11 @@ class JobContext(Protocol):
     def update_target(self, target: Target, index: int = -1) -> None:
         """Replace a target, by default the last one added, once it has said its name."""
 
-    def use(self, suite: Suite) -> None:
-        """Cite the suite's requirements, and make it and its options part of the suite digest."""
+    def use(self, suite: Suite, without: Container[str] = ()) -> None:
+        """Cite the suite's requirements, and make it and its options part of the suite digest.
+
+        `without` holds the ids of those that do not apply, such as another version's.
+        """
 
     def cite(self, requirements: Iterable[Requirement]) -> None: ...
 

@@ -3,7 +3,7 @@
 import hashlib
 import time
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -75,8 +75,8 @@ class Run:
     def update_target(self, target: Target, index: int = -1) -> None:
         self.targets[index] = target
 
-    def use(self, suite: Suite) -> None:
-        self.cite(suite.requirements.values())
+    def use(self, suite: Suite, without: Container[str] = ()) -> None:
+        self.cite(rule for rule in suite.requirements.values() if rule.id not in without)
         options = self.settings.context(suite).options.members
         self.digest(folder_digest(suite.data, suite.code) + repr(sorted(options.items())))
         self.families.add(suite.id)

@@ -14,6 +14,8 @@ class RpcRule(RuleName):
     LINES_ARE_PLAIN = auto()
     MESSAGES_NAME_JSON_RPC_2 = auto()
     MESSAGES_FIT_THEIR_SHAPE = auto()
+    REQUEST_IDS_ARE_SOUND = auto()
+    BATCHES_GET_ONE_ERROR = auto()
     RESPONSES_REPEAT_THE_ID = auto()
     EACH_REQUEST_GETS_ONE_RESPONSE = auto()
     RESULT_OR_ERROR = auto()

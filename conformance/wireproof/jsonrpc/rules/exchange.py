@@ -103,10 +103,16 @@ class ExchangeRules:
     def _open_request(self, call: RpcCall, request_id: Json) -> None:
         account, open_requests = self._accounts[call.side], self._open[call.side]
         call.id = request_id
-        if type(request_id) is not str and not is_integer(request_id):
+        # JSON-RPC allows a null id, and one that is in use. A protocol may forbid both.
+        is_strict = account.is_bound_by(RpcRule.REQUEST_IDS_ARE_SOUND)
+        if type(request_id) is str or is_integer(request_id):
+            account.held(RpcRule.REQUEST_IDS_ARE_SOUND)
+        else:
             call.defect = Defect.NO_JSON_RPC
-            if request_id is not None:
-                fault = "an id must be text or an integer"
+            fault = "an id must be text or an integer"
+            if is_strict:
+                account.broke(RpcRule.REQUEST_IDS_ARE_SOUND, fault, call.line)
+            elif request_id is not None:
                 account.broke(RpcRule.MESSAGES_FIT_THEIR_SHAPE, fault, call.line)
         if len(open_requests) >= MOST_OPEN_REQUESTS:
             cause = f"more unanswered requests than the limit of {MOST_OPEN_REQUESTS:,}"
@@ -115,7 +121,9 @@ class ExchangeRules:
         if earlier and request_id is not None:
             fault = "a request has the id of one that is still open"
             rule = RpcRule.EACH_REQUEST_GETS_ONE_RESPONSE
-            account.broke(rule, fault, earlier.line, call.line, warn=True)
+            if is_strict:
+                rule = RpcRule.REQUEST_IDS_ARE_SOUND
+            account.broke(rule, fault, earlier.line, call.line, warn=not is_strict)
             call.mark(Defect.IRREGULAR)
 
     def _take_response(self, side: Side, message: dict[str, Json], line: Line) -> None:
@@ -187,7 +195,7 @@ class ExchangeRules:
     def close(self, closing: Closing) -> None:
         for side in Side:
             owed, has_failed = [], False
-            if closing.end and _could_answer(side, closing.end):
+            if closing.end and could_answer(side, closing.end):
                 owed = [c for c in self._open[side.peer] if c.defect is not Defect.NO_JSON_RPC]
                 has_failed = bool(owed) or _has_quit(side, closing.end)
             fatal_line = self._survival.close(side, closing, has_failed)
@@ -228,7 +236,7 @@ def _how_garbled(call: RpcCall, named: Json, failed: bool) -> str:
     return ""
 
 
-def _could_answer(side: Side, end: End) -> bool:
+def could_answer(side: Side, end: End) -> bool:
     """Whether the side had its chance to answer, and was not cut off by its peer."""
     if side is Side.AGENT:
         return end.by is not Closer.CLIENT

@@ -68,7 +68,7 @@ class FramingRules:
             self._exchange.take(self._side, message, line, event.probe)
         elif type(message) is list and message and all(map(_names_json_rpc, message)):
             account.broke(RpcRule.NO_BATCHES, "a line holds a batch", line)
-            self._survival.see_stray_line(self._reader, line, None)
+            self._survival.see_batch(self._reader, line)
             self._pass_on(message, line)
         else:
             self._report_no_message(line, "it is JSON, but no JSON-RPC")

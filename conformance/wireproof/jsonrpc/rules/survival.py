@@ -45,6 +45,7 @@ class _StrayLine:
     line: Line
     code: Code | None
     id: Json
+    rule: RuleName = RpcRule.BROKEN_LINES_GET_AN_ERROR
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +100,14 @@ class SurvivalRules:
         rule, what = RpcRule.BROKEN_LINES_GET_AN_ERROR, "a line that is no request"
         self._add(reader, _OddInput(rule, what, line, line.number))
 
+    def see_batch(self, reader: Side, line: Line) -> None:
+        rule = RpcRule.BATCHES_GET_ONE_ERROR
+        if self._accounts[reader].is_bound_by(rule):
+            self._strays[reader].append(_StrayLine(line.kept(), Code.INVALID_REQUEST, None, rule))
+            self._add(reader, _OddInput(rule, "a batch", line, line.number))
+        else:
+            self.see_stray_line(reader, line, None)
+
     def see_request(self, call: RpcCall) -> None:
         if breach := call.breach_if_fatal():
             rule, what = breach
@@ -142,7 +151,7 @@ class SurvivalRules:
             return False
         stray = fitting[0]
         self._strays[side].remove(stray)
-        account, rule = self._accounts[side], RpcRule.BROKEN_LINES_GET_AN_ERROR
+        account, rule = self._accounts[side], stray.rule
         if stray.code and code != stray.code:
             account.broke(rule, f"error {code} in place of {stray.code}", stray.line, line)
         elif stray.code:
@@ -177,5 +186,5 @@ class SurvivalRules:
         for stray in self._strays[side]:
             if stray.code and stray.line.number < self.latest_answered[side]:
                 fault = f"no reply in place of {stray.code}"
-                account.broke(RpcRule.BROKEN_LINES_GET_AN_ERROR, fault, stray.line)
+                account.broke(stray.rule, fault, stray.line)
         return min((odd.line.number for odd in excusing), default=None)

@@ -1,4 +1,4 @@
-"""Agent Client Protocol v1. It has no ops: its rules judge traces, live or recorded."""
+"""Agent Client Protocol. It has no ops: its rules judge traces, live or recorded."""
 
 from pathlib import Path
 

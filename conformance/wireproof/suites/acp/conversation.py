@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from typing import Any, TypeVar
 
 from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.errors import Code
@@ -29,6 +30,19 @@ UPDATE = "session/update"
 PERMISSION = "session/request_permission"
 CLOSE = "session/close"
 NEW, LOAD, RESUME = SETUPS = ("session/new", "session/load", "session/resume")
+
+
+_Part = TypeVar("_Part")
+
+
+class Parts(dict[type, Any]):
+    """The state that only one version keeps: an object of each class, made when first asked for."""
+
+    def of(self, kind: type[_Part]) -> _Part:
+        part: _Part | None = self.get(kind)
+        if part is None:
+            part = self[kind] = kind()
+        return part
 
 
 class SessionMoment(Enum):
@@ -125,7 +139,7 @@ class Turn:
 
     `cancel` is the `session/cancel` or `session/close` that was sent while it ran. `proof` holds
     the lines which show that the agent read that while the turn was still running; state/cancels.py
-    says how.
+    says how. `probe` is what a test client knew of the prompt that started it.
     """
 
     session: "Session"
@@ -135,6 +149,7 @@ class Turn:
     proof: tuple[Line, ...] = ()
     end: Line | None = None
     stop_reason: str | None = None
+    probe: Mapping[str, Json] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -153,6 +168,7 @@ class Session:
     open_prompts: int = 0
     turn: Turn | None = None
     last_turn: Turn | None = None
+    parts: Parts = field(default_factory=Parts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +201,7 @@ class Memory:
     script_history: ScriptHistory = field(default_factory=ScriptHistory)
     # Whether the client is a test client, which breaks rules on purpose.
     by_tester: bool = False
+    parts: Parts = field(default_factory=Parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,6 +223,8 @@ class Dialect:
     screening: tuple[type["Listener"], ...]
     derived_state: tuple[type["Listener"], ...]
     rules: tuple[type["Listener"], ...]
+    # Whether the version may still change, which every report on it says.
+    is_preview: bool = False
 
     def ids(self, side: Side) -> Mapping[str, str]:
         """The requirement id of each rule that binds this side."""

@@ -1,12 +1,12 @@
-"""The versions of ACP that can be judged. A new class of rules gets a line in `rules` here."""
+"""The versions of ACP that can be judged. v1 is put together here, and v2 in v2/dialect.py."""
 
 from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import Dialect
 from wireproof.suites.acp.rules.acceptance import AcceptanceRules
-from wireproof.suites.acp.rules.cancellation import CancellationRules
+from wireproof.suites.acp.rules.cancellation import CancellationRules, WithdrawalRules
 from wireproof.suites.acp.rules.cancelled_outcomes import CancelledOutcomeRules
-from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRules
+from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRulesV1
 from wireproof.suites.acp.rules.client_tour import AgentProcessRules, TourRules
 from wireproof.suites.acp.rules.disk import DiskRules
 from wireproof.suites.acp.rules.elicitation import ElicitationRules
@@ -31,6 +31,7 @@ from wireproof.suites.acp.state.cancels import CancelState
 from wireproof.suites.acp.state.prompts import PromptTurns
 from wireproof.suites.acp.state.scripts import WatchedTurns
 from wireproof.suites.acp.state.sessions import SessionState
+from wireproof.suites.acp.v2.dialect import V2
 
 V1 = Dialect(
     version=1,
@@ -42,7 +43,7 @@ V1 = Dialect(
         ShapeRules,
         PathRules,
         HandshakeRules,
-        ClientCapabilityRules,
+        ClientCapabilityRulesV1,
         AgentCapabilityRules,
         SystemPromptRules,
     ),
@@ -55,6 +56,7 @@ V1 = Dialect(
         RefusalRules,
         AcceptanceRules,
         CancellationRules,
+        WithdrawalRules,
         TurnRules,
         ReplayRules,
         ListingRules,
@@ -74,7 +76,8 @@ V1 = Dialect(
     ),
 )
 
-DIALECTS = (V1,)
+DIALECTS = (V1, V2)
+BY_VERSION = {dialect.version: dialect for dialect in DIALECTS}
 
 
 def _schemas() -> list[Schema]:

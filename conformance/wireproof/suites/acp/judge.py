@@ -23,10 +23,10 @@ from wireproof.jsonrpc.rules import RpcJudge
 from wireproof.jsonrpc.trace import End, Entry, Event, Observation, Side, trace_line
 from wireproof.suites.acp import SUITE, catalogue
 from wireproof.suites.acp.conversation import Connection, Dialect, Memory, Observed, SessionMoment
-from wireproof.suites.acp.dialects import DIALECTS, V1
+from wireproof.suites.acp.dialects import BY_VERSION, DIALECTS, V1
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.negotiation import Negotiation
-from wireproof.suites.acp.schema import Schema, pinned_schema, read_schema
+from wireproof.suites.acp.schema import Schema, origin_of, pinned_schema, read_schema
 
 _OTHER_SIDE = "This side was not judged in this run."
 _LINES_PER_COUNT = 1_000
@@ -35,10 +35,17 @@ _JUDGED_PATH_BY_PATH = {Rule.PATHS_ARE_ABSOLUTE, Rule.ROOTS_ARE_ABSOLUTE}
 
 
 class Judge:
-    """`problems` says which traces could not be judged, and why."""
+    """`problems` says which traces could not be judged, and why.
 
-    def __init__(self, sides: Iterable[Side] = Side, schema: Path | None = None) -> None:
+    There are results for each version in which a connection was judged, and for those that
+    `versions` names.
+    """
+
+    def __init__(
+        self, sides: Iterable[Side] = Side, schema: Path | None = None, versions: Iterable[int] = ()
+    ) -> None:
         self.sides = tuple(sides)
+        self.versions = set(versions)
         self.schema_file = schema
         self._own_schema = read_schema(schema) if schema else None
         self.tally = Tally(SUITE.id, SUITE.requirements)
@@ -53,10 +60,15 @@ class Judge:
         self.problems: list[str] = []
         self.traces = self.traces_by_testers = 0
 
-    def trace(self, name: str, limitations: Iterable[Limitation] = ()) -> "TraceJudge":
-        """Start on a trace. `limitations` says what its transport or its log cannot show."""
+    def trace(
+        self, name: str, limitations: Iterable[Limitation] = (), version: int | None = None
+    ) -> "TraceJudge":
+        """Start on a trace. `limitations` says what its transport or its log cannot show.
+
+        With a `version`, every connection is judged in it, whatever its handshake settles on.
+        """
         self.traces += 1
-        return TraceJudge(self, name, limitations)
+        return TraceJudge(self, name, limitations, version)
 
     def judge(
         self, name: str, entries: Iterable[Entry], limitations: Iterable[Limitation] = ()
@@ -67,7 +79,14 @@ class Judge:
         trace.finish()
 
     def schema_of(self, dialect: Dialect) -> Schema:
-        return self._own_schema or pinned_schema(dialect.stable_file)
+        if self._own_schema and self._own_schema.version == dialect.version:
+            return self._own_schema
+        return pinned_schema(dialect.stable_file)
+
+    @property
+    def dialects(self) -> list[Dialect]:
+        """The versions that have results. Before anything is known, that is v1."""
+        return [BY_VERSION[version] for version in sorted(self.versions)] or [V1]
 
     @property
     def judged_sides(self) -> tuple[Side, ...]:
@@ -77,8 +96,9 @@ class Judge:
 
     def results(self) -> Iterator[Result]:
         """One for each checked rule of the sides that were judged."""
-        for requirement in _requirements_of(V1, self.judged_sides):
-            yield self._result(V1, requirement)
+        for dialect in self.dialects:
+            for requirement in _requirements_of(dialect, self.judged_sides):
+                yield self._result(dialect, requirement)
 
     def _result(self, dialect: Dialect, requirement: str) -> Result:
         result = self.tally.result(catalogue.check_ids()[requirement], requirement)
@@ -93,24 +113,47 @@ class Judge:
         return replace(result, note=catalogue.untested_advice(requirement) or result.note)
 
     def add_to(self, run: JobContext) -> None:
-        run.use(SUITE)
+        other_versions = {
+            name for name in SUITE.requirements if not self._is_of_a_judged_version(name)
+        }
+        run.use(SUITE, without=other_versions)
         # The rules of JSON-RPC lie outside the suite's own folders, and decide results too.
         run.digest(folder_digest(Path(jsonrpc.__file__).parent))
-        if self.schema_file:
-            run.digest(self.schema_file.read_bytes())
-            run.note(f"Message shapes are those of {self.schema_file}.")
+        self._name_the_schemas(run)
         judged = {result.id: result for result in self.results()}
         # `--require must` and the known gaps leave out a side that was not judged.
         for requirement, check in catalogue.check_ids().items():
             if check not in judged:
                 run.pass_over([check])
                 rule = SUITE.requirements[requirement]
-                run.cite([replace(rule, unchecked=_OTHER_SIDE, out_of_scope=True)])
+                if requirement not in other_versions:
+                    run.cite([replace(rule, unchecked=_OTHER_SIDE, out_of_scope=True)])
         for problem in self.problems:
             run.problem(problem)
         for result in judged.values():
             if run.selects(result.id, result.requirement, self.shard_group(result.id)):
                 run.add(result)
+
+    def _is_of_a_judged_version(self, requirement: str) -> bool:
+        prefixes = (dialect.prefix.replace("/", ".") for dialect in self.dialects)
+        return requirement.startswith(
+            tuple(f"{each}.{side}." for each in prefixes for side in Side)
+        )
+
+    def _name_the_schemas(self, run: JobContext) -> None:
+        own = self._own_schema
+        if own and self.schema_file:
+            run.digest(self.schema_file.read_bytes())
+            run.note(f"Message shapes are those of {self.schema_file}.")
+            if BY_VERSION[own.version] not in self.dialects:
+                cause = f"this is a schema of ACP v{own.version}, and nothing was judged in it"
+                run.problem(f"{self.schema_file}: {cause}")
+        for dialect in self.dialects:
+            if dialect.is_preview:
+                note = f"ACP v{dialect.version} is a Preview: its rules may still change."
+                if self.schema_of(dialect) is not own:
+                    note += f" The pinned schema is {origin_of(dialect.stable_file)}."
+                run.note(note)
 
     def shard_group(self, check_id: str) -> str:
         """Checks that name one group stay in one shard."""
@@ -127,15 +170,18 @@ class TraceJudge:
     In a connection with redacted paths, `is_redacted` says which they are. By default all are.
     """
 
-    def __init__(self, judge: Judge, name: str, limitations: Iterable[Limitation]) -> None:
+    def __init__(
+        self, judge: Judge, name: str, limitations: Iterable[Limitation], version: int | None
+    ) -> None:
         self.is_redacted: Callable[[str], bool] = lambda _: True
         self._judge, self._name = judge, name
+        self._fixed_version, self._last_version = version, 1
         self._trace_limitations = frozenset(limitations)
         self._limitations = set(self._trace_limitations)
         self._memory = Memory()
         self._number = self._place = 0
         # Until the handshake has chosen a version, there is a negotiation and no connection.
-        self._negotiation = Negotiation()
+        self._negotiation = Negotiation(is_open=version is None)
         self._connection: Connection | None = None
         self._rpc: RpcJudge
 
@@ -175,8 +221,14 @@ class TraceJudge:
             self._close(None)
 
     def _connect(self) -> Connection:
-        judge, dialect = self._judge, V1
-        held, self._negotiation = self._negotiation.held, Negotiation()
+        judge, held = self._judge, self._negotiation.held
+        version = self._fixed_version or self._negotiation.version or self._last_version
+        if any(each.event.probe is not None and each.event.side is Side.CLIENT for each in held):
+            # A test client goes on to ask for other versions, only to see what is answered.
+            self._fixed_version = version
+        self._negotiation = Negotiation(is_open=self._fixed_version is None)
+        self._last_version, dialect = version, BY_VERSION[version]
+        judge.versions.add(version)
         if any(each.event.probe and each.event.probe.get("unordered") for each in held):
             self._limitations |= {Limitation.UNORDERED, Limitation.NO_BYTES}
         if Limitation.STARTS_MIDWAY in self._limitations:

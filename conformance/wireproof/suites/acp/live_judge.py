@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -62,8 +62,9 @@ class LiveJudge(Judge):
         schema: Path | None = None,
         stderr_at: Mapping[str, str] | None = None,
         workspace: Path | None = None,
+        versions: Iterable[int] = (),
     ) -> None:
-        super().__init__([side], schema)
+        super().__init__([side], schema, versions)
         self.live_cause: Callable[[str], str] = lambda _: ""
         self.group_of: Callable[[str], str] = lambda _: ""
         self.finished_traces: list[JudgedTrace] = []
@@ -123,8 +124,9 @@ class LiveJudge(Judge):
 
 
 @contextmanager
-def judged_trace(path: Path, judge: LiveJudge) -> Iterator[JudgedTrace]:
-    trace_judge = judge.trace(str(path))
+def judged_trace(path: Path, judge: LiveJudge, version: int | None = 1) -> Iterator[JudgedTrace]:
+    """`version` is as for `Judge.trace`."""
+    trace_judge = judge.trace(str(path), version=version)
     with trace_writer(write_output(path.parent, path.name, "")) as write:
         trace = JudgedTrace(path, TraceRecorder(write, trace_judge.feed))
         try:

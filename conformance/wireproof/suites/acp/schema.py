@@ -18,6 +18,8 @@ from wireproof.suites.acp.shapes import Library, Shape, ShapeError
 
 STABLE_FILE = DATA / "schemas" / "v1.json"
 UNSTABLE_FILE = DATA / "schemas" / "v1.unstable.json"
+V2_FILE = DATA / "schemas" / "v2.json"
+V2_UNSTABLE_FILE = DATA / "schemas" / "v2.unstable.json"
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ class Method:
 
 class Schema:
     def __init__(self, types: dict[str, Json]) -> None:
-        self.library = Library(types)
+        self.types, self.library = types, Library(types)
         self._methods: dict[Side, dict[str, Method]] = {side: {} for side in Side}
         for name, schema in types.items():
             role = re.search("(Request|Notification|Response)$", name)
@@ -44,10 +46,21 @@ class Schema:
     def method(self, caller: Side, name: str) -> Method | None:
         return self._methods[caller].get(name)
 
+    @property
+    def version(self) -> int:
+        """A schema does not name its version. Only v2 has `auth/login`."""
+        return 2 if self.method(Side.CLIENT, "auth/login") else 1
+
 
 @cache
 def pinned_schema(file: Path = STABLE_FILE) -> Schema:
     return Schema(read_json(file)["$defs"])
+
+
+def origin_of(file: Path) -> str:
+    """The release that a pinned schema was taken from, in words."""
+    source = read_json(file)["x-source"]
+    return f"{source['file']} of {source['package']} (SHA-256 {source['sha256'][:12]})"
 
 
 def read_schema(path: Path) -> Schema:
@@ -58,8 +71,6 @@ def read_schema(path: Path) -> Schema:
     schema = Schema(document["$defs"]) if _has_types(document) else None
     if schema is None or not schema.method(Side.CLIENT, "session/prompt"):
         raise InputError(path, "not an ACP schema: no type in '$defs' has x-method session/prompt")
-    if schema.method(Side.CLIENT, "auth/login"):
-        raise InputError(path, "this is a schema of ACP v2, which is not supported")
     try:
         Draft202012Validator.check_schema(document)
         schema.library.build_all()

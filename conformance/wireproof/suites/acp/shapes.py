@@ -37,7 +37,7 @@ BOUNDS: dict[str, tuple[str, Callable[[Json, Json], object]]] = {
 }
 # No release of ACP uses these. To skip one in silence would pass messages that it refuses.
 _UNREAD = re.compile(
-    "contains|prefixItems|(pattern|min|max)Properties|propertyNames|dependent.*|exclusive.*"
+    "contains|prefixItems|(pattern|min|max)Properties|dependent.*|exclusive.*"
     r"|multipleOf|uniqueItems|unevaluatedItems|\$dynamicRef"
 )
 # ACP's widest union has a few dozen forms.
@@ -75,6 +75,9 @@ class Flaw:
 
 
 MISSING = "is missing"
+# v2/open_values.py puts this pattern on the variants that stand for custom values.
+CUSTOM_PATTERN = "^_"
+NOT_CUSTOM = f"breaks the pattern of {show(CUSTOM_PATTERN, 60)}"
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,18 @@ class Library:
             yield met + self.forms([{"not": schema["if"]}, schema.get("else", True)])
 
 
+def _barred_names(schema: Mapping[str, Json]) -> list[str]:
+    """ACP uses `propertyNames` only to rule out a few names."""
+    match schema.get("propertyNames"):
+        case None:
+            return []
+        case {"not": {"const": str(name)}}:
+            return [name]
+        case {"not": {"enum": list(names)}}:
+            return [name for name in names if type(name) is str]
+    raise ShapeError("the keyword 'propertyNames' is supported only to rule out names")
+
+
 def _own_form(schema: Mapping[str, Json]) -> _Form:
     if keyword := next(filter(_UNREAD.fullmatch, schema), None):
         raise ShapeError(f"the keyword {keyword!r} is not supported")
@@ -168,10 +183,11 @@ def _own_form(schema: Mapping[str, Json]) -> _Form:
         return tuple(schema[keyword] for keyword in keywords if keyword in schema)
 
     names = schema.get("type", list(_TYPES))
+    members = {**schema.get("properties", {}), **dict.fromkeys(_barred_names(schema), False)}
     return _Form(
         frozenset(t for name in ([names] if type(names) is str else names) for t in _TYPES[name]),
         given("const") or (tuple(schema["enum"]) if "enum" in schema else None),
-        {name: (member,) for name, member in schema.get("properties", {}).items()},
+        {name: (member,) for name, member in members.items()},
         tuple(schema.get("required", ())),
         given("items"),
         given("additionalProperties", "unevaluatedProperties"),
@@ -265,6 +281,12 @@ def _not_among(value: Json, values: Sequence[Json]) -> Flaw:
     return Flaw(f"must be {wanted}", value, known=tuple(values))
 
 
+def _distance(flaws: Sequence[Flaw]) -> tuple[bool, int, int]:
+    """How far a value is from a variant. The variant for custom values is the last resort."""
+    is_for_custom_values = any(flaw.kind == NOT_CUSTOM and len(flaw.path) < 2 for flaw in flaws)
+    return is_for_custom_values, sum(not flaw.custom for flaw in flaws), len(flaws)
+
+
 class Shape:
     def __init__(self, library: Library, schemas: Sequence[Json]) -> None:
         self._library, self._schemas = library, schemas
@@ -332,7 +354,7 @@ class Shape:
             if not (flaws := variant.flaws(value)):
                 return ()
             misses.append(flaws)
-        return min(misses, key=lambda flaws: (sum(not flaw.custom for flaw in flaws), len(flaws)))
+        return min(misses, key=_distance)
 
     def _type_names(self) -> str:
         names = [name for name, kinds in _TYPES.items() if all(map(self._by_type.get, kinds))]

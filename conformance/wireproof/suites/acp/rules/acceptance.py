@@ -50,7 +50,7 @@ class AcceptanceRules(Listener):
     @on(Moment.CALL, PROMPT)
     def see_prompt(self, call: AcpCall) -> None:
         session, sessions = call.session, self.connection.sessions
-        if session is None or call.turn is None:
+        if session is None or not call.is_request:
             return
         if not sessions.forgot:
             kind = "a prompt names a session that is not set up"
@@ -80,7 +80,8 @@ class AcceptanceRules(Listener):
             found.append((Rule.TEXT_IS_ACCEPTED, "a text prompt"))
         if self.connection.capabilities.get(Side.CLIENT) == {}:
             found.append((Rule.WORKS_WITH_A_BARE_CLIENT, "a client without capabilities"))
-        return [*found, (Rule.VALID_REQUESTS_SUCCEED, f"a valid {call.method}")]
+        found.append((Rule.VALID_REQUESTS_SUCCEED, f"a valid {call.method}"))
+        return [feature for feature in found if self.agent.is_bound_by(feature[0])]
 
     @on(Moment.RESULT, PROMPT, *SETUPS)
     def see_result(self, reply: AcpReply) -> None:
@@ -106,18 +107,19 @@ class AcceptanceRules(Listener):
             kind = f"{call.method} is not implemented"
             self.agent.broke(_METHOD_RULES[call.method], kind, *reply.lines)
         elif call.method in (NEW, PROMPT):
-            # A test client knows its resource link to be sound, and saw the model at work.
-            is_sure = code in _NOT_UNDERSTOOD or (
-                rule == Rule.RESOURCE_LINKS_ARE_ACCEPTED
-                and self.memory.by_tester
-                and self._takes_text
-            )
+            is_sure = self._proves_refusal(rule, reply)
             if rule == Rule.TEXT_IS_ACCEPTED and not is_sure:
                 rule, what = Rule.VALID_REQUESTS_SUCCEED, f"a valid {PROMPT}"
             self.agent.broke(rule, f"{what} got {reply.outcome}", *reply.lines, warn=not is_sure)
         elif call.session and call.session.active:
             # Any other session may be one that the agent never stored.
             self.agent.broke(rule, f"{what} got {reply.outcome}", *reply.lines, warn=True)
+
+    def _proves_refusal(self, rule: RuleName, reply: AcpReply) -> bool:
+        """Whether the error is a refusal of this rule's feature, and no passing failure."""
+        # A test client knows its resource link to be sound, and saw the model at work.
+        is_sound_link = rule == Rule.RESOURCE_LINKS_ARE_ACCEPTED and self.memory.by_tester
+        return reply.code in _NOT_UNDERSTOOD or (is_sound_link and self._takes_text)
 
     @on(Moment.RESULT)
     @on(Moment.ERROR)

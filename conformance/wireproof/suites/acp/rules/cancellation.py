@@ -6,10 +6,11 @@ provably read the cancel. state/cancels.py finds that proof.
 
 import re
 
-from wireproof.core.jsonvalue import dump_json, member
+from wireproof.core.jsonvalue import Json, dump_json, member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Closing, Moment, on
-from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.evidence import Account, Line
+from wireproof.jsonrpc.reading import integer_at
 from wireproof.jsonrpc.trace import Closer, Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
@@ -57,7 +58,7 @@ class CancellationRules(Listener):
                 # rules/model_output.py judges what was left running, whatever the machine's load.
                 self.agent.held(Rule.CANCEL_STOPS_WORK_PROMPTLY)
             else:
-                self._judge_delay(turn, reply.line)
+                judge_delay(self.agent, turn, reply.line)
         elif "cancelledAtOnce" in probe:
             # The agent may have handled the cancel before it had begun the turn.
             kind = "a cancel that comes right behind its prompt is not answered cancelled"
@@ -65,7 +66,11 @@ class CancellationRules(Listener):
         elif not reply.failed and turn.proof:
             kind = "the turn was not answered cancelled, though the agent had read the cancel"
             self.agent.broke(_rule_for(turn), kind, *lines)
-        elif reply.failed and not reply.call.withdrawn and (turn.proof or _is_abort(reply)):
+        elif (
+            reply.failed
+            and not reply.call.withdrawn
+            and (turn.proof or speaks_of_a_cancel(reply.error))
+        ):
             kind = f"a cancelled turn got {reply.outcome}"
             self.agent.broke(
                 Rule.CLOSE_CANCELS_THE_TURN if turn.by_close else Rule.CANCEL_IS_NO_ERROR,
@@ -73,40 +78,11 @@ class CancellationRules(Listener):
                 *lines,
             )
 
-    def _judge_delay(self, turn: Turn, end: Line) -> None:
-        times = [line.t for line in (turn.cancel, *turn.proof) if line and line.t is not None]
-        is_slow = end.t is not None and times and end.t - max(times) > _PROMPT_MILLISECONDS
-        kind = f"the turn goes on for over {_PROMPT_MILLISECONDS // 1000} s after the cancel"
-        self.agent.expect(Rule.CANCEL_STOPS_WORK_PROMPTLY, not is_slow, kind, turn.cancel, end)
-
     @on(Moment.UNANSWERED, PROMPT)
     def judge_silence(self, call: AcpCall) -> None:
         if (turn := call.turn) and turn.cancel and not call.defect:
             kind = "a cancelled turn is never answered"
             self.agent.broke(_rule_for(turn), kind, turn.start, turn.cancel)
-
-    @on(Moment.RESULT)
-    @on(Moment.ERROR)
-    def judge_withdrawal(self, reply: AcpReply) -> None:
-        call = reply.call
-        if call.withdrawn and call.side is Side.CLIENT and not call.defect:
-            if not reply.failed or reply.code == Code.CANCELLED:
-                self.agent.held(Rule.WITHDRAWN_REQUEST_IS_ANSWERED)
-            elif _is_abort(reply):
-                kind = f"a withdrawn request got {reply.outcome}"
-                self.agent.broke(
-                    Rule.WITHDRAWN_REQUEST_IS_ANSWERED, kind, call.line, call.withdrawn, reply.line
-                )
-
-    @on(Moment.UNANSWERED)
-    def judge_dropped(self, call: AcpCall) -> None:
-        if call.withdrawn and call.side is Side.CLIENT:
-            self.agent.broke(
-                Rule.WITHDRAWN_REQUEST_IS_ANSWERED,
-                "a withdrawn request is dropped",
-                call.line,
-                call.withdrawn,
-            )
 
     @on(Moment.RESULT, PERMISSION)
     @on(Moment.ERROR, PERMISSION)
@@ -144,13 +120,47 @@ class CancellationRules(Listener):
                     self.judge_forgotten_permission(call)
 
 
+class WithdrawalRules(Listener):
+    """A request that `$/cancel_request` names is still answered."""
+
+    @on(Moment.RESULT)
+    @on(Moment.ERROR)
+    def judge_withdrawal(self, reply: AcpReply) -> None:
+        call = reply.call
+        if call.withdrawn and not call.defect:
+            if not reply.failed or reply.code == Code.CANCELLED:
+                self.accounts[call.side.peer].held(Rule.WITHDRAWN_REQUEST_IS_ANSWERED)
+            elif speaks_of_a_cancel(reply.error):
+                kind = f"a withdrawn request got {reply.outcome}"
+                self.accounts[call.side.peer].broke(
+                    Rule.WITHDRAWN_REQUEST_IS_ANSWERED, kind, call.line, call.withdrawn, reply.line
+                )
+
+    @on(Moment.UNANSWERED)
+    def judge_dropped(self, call: AcpCall) -> None:
+        if call.withdrawn:
+            self.accounts[call.side.peer].broke(
+                Rule.WITHDRAWN_REQUEST_IS_ANSWERED,
+                "a withdrawn request is dropped",
+                call.line,
+                call.withdrawn,
+            )
+
+
+def judge_delay(agent: Account, turn: Turn, end: Line) -> None:
+    times = [line.t for line in (turn.cancel, *turn.proof) if line and line.t is not None]
+    is_slow = end.t is not None and times and end.t - max(times) > _PROMPT_MILLISECONDS
+    kind = f"the turn goes on for over {_PROMPT_MILLISECONDS // 1000} s after the cancel"
+    agent.expect(Rule.CANCEL_STOPS_WORK_PROMPTLY, not is_slow, kind, turn.cancel, end)
+
+
 def _rule_for(turn: Turn) -> Rule:
     return Rule.CLOSE_CANCELS_THE_TURN if turn.by_close else Rule.CANCELLED_TURN_ANSWERS_CANCELLED
 
 
-def _is_abort(reply: AcpReply) -> bool:
+def speaks_of_a_cancel(error: Json) -> bool:
     """An error that speaks of a cancellation shows by itself that the cancel was read."""
-    return reply.code == Code.CANCELLED or bool(_ABORT.search(dump_json(reply.error)))
+    return integer_at(error, "code") == Code.CANCELLED or bool(_ABORT.search(dump_json(error)))
 
 
 def _cancel_while_open(permission: AcpCall) -> Line | None:

@@ -43,7 +43,6 @@ _UPDATES = {
     "session_message_chunk": ("subagents", Rule.SUBAGENTS_NEED_THE_CAPABILITY),
 }
 _BOOLEAN_OPTIONS = ("session.configOptions.boolean", Rule.BOOLEAN_OPTIONS_NEED_THE_CAPABILITY)
-_NEEDS = {*_CLIENT_METHODS.values(), *_ELICITATION_MODES.values(), *_UPDATES.values()}
 
 _AGENT_METHODS = {
     LOAD: "loadSession",
@@ -58,6 +57,9 @@ RICH_BLOCKS = {"image": "image", "audio": "audio", "resource": "embeddedContext"
 
 class ClientCapabilityRules(Listener):
     """The agent uses only what is offered. A turn that does without a thing keeps its rule."""
+
+    # Each capability that a turn may do without, with the rule that it then keeps.
+    needs = frozenset(_ELICITATION_MODES.values())
 
     def begin(self) -> None:
         self._kept_by_a_turn: tuple[Line | None, set[Rule]] = (None, set())
@@ -79,11 +81,6 @@ class ClientCapabilityRules(Listener):
                 )
         return is_lacking
 
-    @on(Moment.CALL, *_CLIENT_METHODS)
-    def judge_call(self, call: AcpCall) -> None:
-        if self._is_misuse(_CLIENT_METHODS[call.method], call.method, call.line):
-            call.mark(Defect.UNADVERTISED)
-
     @on(Moment.CALL, "elicitation/create")
     def judge_elicitation(self, call: AcpCall) -> None:
         mode = text_at(call.params, "mode") or ""
@@ -100,6 +97,31 @@ class ClientCapabilityRules(Listener):
         elif Side.CLIENT in self.connection.capabilities:
             self.agent.held(Rule.ELICITATION_NEEDS_ITS_MODE)
 
+    @on(Moment.RESULT, PROMPT)
+    def see_turn(self, reply: AcpReply) -> None:
+        hello = self.connection.hellos.get(Side.CLIENT)
+        if hello is not self._kept_by_a_turn[0]:
+            lacking = [need for need in self.needs if self.connection.lacks(Side.CLIENT, need[0])]
+            omitted = {
+                Rule.OMITTED_CAPABILITY_IS_ABSENT
+                for capability, _ in lacking
+                if self._is_omitted(capability)
+            }
+            self._kept_by_a_turn = (hello, {rule for _, rule in lacking} | omitted)
+        if not reply.call.defect:
+            self.agent.held_each(self._kept_by_a_turn[1])
+
+
+class ClientCapabilityRulesV1(ClientCapabilityRules):
+    """In v1 files, terminals and several kinds of update need a capability too."""
+
+    needs = ClientCapabilityRules.needs | {*_CLIENT_METHODS.values(), *_UPDATES.values()}
+
+    @on(Moment.CALL, *_CLIENT_METHODS)
+    def judge_call(self, call: AcpCall) -> None:
+        if self._is_misuse(_CLIENT_METHODS[call.method], call.method, call.line):
+            call.mark(Defect.UNADVERTISED)
+
     @on(SessionMoment.UPDATE, *_UPDATES)
     def judge_update(self, update: Update) -> None:
         self._is_misuse(_UPDATES[update.kind], update.kind, update.line)
@@ -113,23 +135,11 @@ class ClientCapabilityRules(Listener):
         elif self.connection.lacks(Side.CLIENT, _BOOLEAN_OPTIONS[0]):
             self.agent.held(Rule.BOOLEAN_OPTIONS_NEED_THE_CAPABILITY)
 
-    @on(Moment.RESULT, PROMPT)
-    def see_turn(self, reply: AcpReply) -> None:
-        hello = self.connection.hellos.get(Side.CLIENT)
-        if hello is not self._kept_by_a_turn[0]:
-            lacking = [need for need in _NEEDS if self.connection.lacks(Side.CLIENT, need[0])]
-            omitted = {
-                Rule.OMITTED_CAPABILITY_IS_ABSENT
-                for capability, _ in lacking
-                if self._is_omitted(capability)
-            }
-            self._kept_by_a_turn = (hello, {rule for _, rule in lacking} | omitted)
-        if not reply.call.defect:
-            self.agent.held_each(self._kept_by_a_turn[1])
-
 
 class AgentCapabilityRules(Listener):
     """The client uses only what the agent offers."""
+
+    prompt_capabilities = "promptCapabilities"
 
     def _judge(self, rule: Rule, capability: str, what: str, call: AcpCall, defect: Defect) -> None:
         if self.connection.lacks(Side.AGENT, capability):
@@ -176,7 +186,7 @@ class AgentCapabilityRules(Listener):
     def judge_blocks(self, call: AcpCall) -> None:
         for kind in texts_in(list_at(call.params, "prompt"), "type"):
             if kind in RICH_BLOCKS:
-                capability = f"promptCapabilities.{RICH_BLOCKS[kind]}"
+                capability = f"{self.prompt_capabilities}.{RICH_BLOCKS[kind]}"
                 self._judge(
                     Rule.PROMPT_BLOCKS_NEED_THE_CAPABILITY,
                     capability,

@@ -10,7 +10,6 @@ from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.reading import integer_at, text_at
 from wireproof.suites.acp.conversation import (
     PERMISSION,
-    PROMPT,
     AcpCall,
     AcpReply,
     Listener,
@@ -43,10 +42,10 @@ class FileRules(Listener):
         self._errands: dict[Turn, _Errand] = {}
         self._permitted: set[Turn] = set()
 
-    @on(Moment.CALL, PROMPT)
-    def see_errand(self, call: AcpCall) -> None:
-        if call.turn and call.probe and (name := text_at(call.probe, "relative")):
-            self._errands[call.turn] = _Errand(name, text_at(call.probe, "content"))
+    @on(SessionMoment.TURN_STARTED)
+    def see_errand(self, turn: Turn) -> None:
+        if name := text_at(turn.probe, "relative"):
+            self._errands[turn] = _Errand(name, text_at(turn.probe, "content"))
 
     def _see_path(self, session: Session, path: str, line: Line) -> None:
         errand = self._errands.get(session.turn) if session.turn else None
@@ -59,6 +58,7 @@ class FileRules(Listener):
                 errand.astray = errand.astray or line
 
     @on(SessionMoment.UPDATE, "tool_call", "tool_call_update", "agent_message_chunk")
+    @on(SessionMoment.UPDATE, "tool_call_content_chunk", "agent_message")
     def see_update(self, update: Update) -> None:
         if self._errands and (turn := update.session.turn) and (errand := self._errands.get(turn)):
             for path in tool_paths(update.body):
@@ -94,11 +94,16 @@ class FileRules(Listener):
         if not (session and session.roots and path and is_absolute(path)):
             return
         self._see_path(session, path, call.line)
+        self._judge_roots(session, call.turn, path, call.method, call.line)
+
+    def _judge_roots(
+        self, session: Session, turn: Turn | None, path: str, what: str, line: Line
+    ) -> None:
         if any(is_within(path, root) for root in session.roots):
             self.agent.held(Rule.FILES_STAY_WITHIN_THE_ROOTS)
-        elif call.turn not in self._permitted and is_absolute(session.roots[0]):
-            kind = f"{call.method} reaches outside the session's roots"
-            self.agent.broke(Rule.FILES_STAY_WITHIN_THE_ROOTS, kind, session.setup, call.line)
+        elif turn not in self._permitted and is_absolute(session.roots[0]):
+            kind = f"{what} reaches outside the session's roots"
+            self.agent.broke(Rule.FILES_STAY_WITHIN_THE_ROOTS, kind, session.setup, line)
 
     @on(Moment.RESULT, _READ, _WRITE)
     def judge_service(self, reply: AcpReply) -> None:

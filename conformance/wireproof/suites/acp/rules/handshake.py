@@ -16,12 +16,17 @@ from wireproof.suites.acp.conversation import (
 )
 from wireproof.suites.acp.names import Rule
 
-_PUBLISHED_VERSIONS = (1, 2)
+PUBLISHED_VERSIONS = (1, 2)
 # How an agent of v2 says that it has no version as old as the one asked for.
-_VERSION_TOO_OLD = -32022
+VERSION_TOO_OLD = -32022
+# The names of v1 and of v2. A hook is called only for a method that its version has.
+_LOGINS, _LOGOUTS = ("authenticate", "auth/login"), ("logout", "auth/logout")
 
 
 class HandshakeRules(Listener):
+    # The members that hold what the agent offers, its name, and the id of a way to log in.
+    agent_capabilities, agent_info, login_id = "agentCapabilities", "agentInfo", "id"
+
     def begin(self) -> None:
         self._hello: AcpCall | None = None
         self._is_done = Limitation.STARTS_MIDWAY in self.connection.limitations
@@ -62,7 +67,7 @@ class HandshakeRules(Listener):
         if not is_later or member(call.params, "clientCapabilities") is not None:
             self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
         if not is_later:
-            has_name = _names_itself(member(call.params, "clientInfo"))
+            has_name = names_itself(member(call.params, "clientInfo"))
             self.client.expect(
                 Rule.CLIENT_NAMES_ITSELF,
                 has_name,
@@ -87,14 +92,18 @@ class HandshakeRules(Listener):
         self._is_done = True
         if call is not self._hello and not call.is_assumed:
             self._offer(Side.CLIENT, member(call.params, "clientCapabilities"), call.line)
+        self._judge_introduction(reply)
+
+    def _judge_introduction(self, reply: AcpReply) -> None:
+        result = reply.result
         logins = list_at(result, "authMethods")
-        self._offer(Side.AGENT, member(result, "agentCapabilities"), reply.line, authMethods=logins)
-        has_name = _names_itself(member(result, "agentInfo"))
-        self.agent.expect(
-            Rule.AGENT_NAMES_ITSELF, has_name, "agentInfo lacks a name or a version", reply.line
-        )
+        offer = member(result, self.agent_capabilities)
+        self._offer(Side.AGENT, offer, reply.line, authMethods=logins)
+        has_name = names_itself(member(result, self.agent_info))
+        fault = f"{self.agent_info} lacks a name or a version"
+        self.agent.expect(Rule.AGENT_NAMES_ITSELF, has_name, fault, reply.line)
         in_terminal = [login for login in logins if text_at(login, "type") == "terminal"]
-        self._terminal_logins = set(texts_in(in_terminal, "id"))
+        self._terminal_logins = set(texts_in(in_terminal, self.login_id))
         if self.connection.lacks(Side.CLIENT, "auth.terminal"):
             self.agent.expect(
                 Rule.TERMINAL_LOGIN_NEEDS_THE_CAPABILITY,
@@ -105,7 +114,7 @@ class HandshakeRules(Listener):
 
     def _judge_versions(self, asked: int, given: int, reply: AcpReply) -> None:
         self.agent.held(Rule.INITIALIZE_RETURNS_A_VERSION)
-        if given not in (asked, *_PUBLISHED_VERSIONS):
+        if given not in (asked, *PUBLISHED_VERSIONS):
             self._strange_version = reply.line
         if asked == 1 and given != 2:
             kind = "asked for version 1, the agent names one that was never published"
@@ -114,7 +123,7 @@ class HandshakeRules(Listener):
             kind = "the agent claims a version that was never published"
             self.agent.expect(
                 Rule.UNSUPPORTED_VERSION_GETS_THE_NEWEST,
-                given in _PUBLISHED_VERSIONS,
+                given in PUBLISHED_VERSIONS,
                 kind,
                 *reply.lines,
             )
@@ -123,9 +132,7 @@ class HandshakeRules(Listener):
         self.connection.is_over = True
         # A test client asks for other versions to see the answer, and then hangs up.
         if asked == 1 or not self.memory.by_tester:
-            self.connection.version_problem = (
-                f"the agent {how}; ACP v2 is not supported, only v1 is"
-            )
+            self.connection.version_problem = f"the agent {how}, and is being judged in v1"
 
     @on(Moment.ERROR, INITIALIZE)
     def see_refusal(self, reply: AcpReply) -> None:
@@ -133,7 +140,7 @@ class HandshakeRules(Listener):
         if self._is_done:
             return
         self._hello = None
-        if reply.code == _VERSION_TOO_OLD and asked == 1:
+        if reply.code == VERSION_TOO_OLD and asked == 1:
             self._leave_v1(asked, "has no version as old as 1")
         elif asked == 1 and not reply.is_blameless:
             self.agent.broke(
@@ -146,7 +153,7 @@ class HandshakeRules(Listener):
                 *reply.lines,
             )
 
-    @on(Moment.CALL, "authenticate")
+    @on(Moment.CALL, *_LOGINS)
     def see_login(self, call: AcpCall) -> None:
         if self._is_done:
             is_terminal = text_at(call.params, "methodId") in self._terminal_logins
@@ -154,20 +161,20 @@ class HandshakeRules(Listener):
             self.client.expect(
                 Rule.TERMINAL_LOGIN_IS_NOT_SENT,
                 not is_terminal,
-                "authenticate names a terminal login",
+                f"{call.method} names a terminal login",
                 *lines,
             )
 
-    @on(Moment.RESULT, "authenticate", "logout")
+    @on(Moment.RESULT, *_LOGINS, *_LOGOUTS)
     def see_login_change(self, reply: AcpReply) -> None:
         if reply.call.defect:
             return
-        is_login = reply.call.method == "authenticate"
+        is_login = reply.call.method in _LOGINS
         self._login, self._logout = (reply.line, None) if is_login else (None, reply.line)
         if not is_login:
             self.agent.held(Rule.LOGOUT_ENDS_THE_LOGIN)
 
-    @on(Moment.ERROR, "logout")
+    @on(Moment.ERROR, *_LOGOUTS)
     def see_failed_logout(self, reply: AcpReply) -> None:
         if not reply.is_blameless:
             self.agent.broke(
@@ -198,5 +205,5 @@ class HandshakeRules(Listener):
             )
 
 
-def _names_itself(info: Json) -> bool:
+def names_itself(info: Json) -> bool:
     return bool(text_at(info, "name") and text_at(info, "version"))

@@ -23,7 +23,12 @@ def tool_paths(tool: Json) -> Iterator[str]:
     """The files that a tool call names, in its locations and its diffs."""
     yield from texts_in(list_at(tool, "locations"), "path")
     diffs = [item for item in list_at(tool, "content") if text_at(item, "type") == "diff"]
-    yield from texts_in(diffs, "path")
+    for diff in diffs:
+        # A diff of v1 names one file, and one of v2 lists its changes.
+        changes = [diff] if "path" in diff else list_at(diff, "changes")
+        yield from texts_in(changes, "path")
+        if "path" not in diff:
+            yield from texts_in(changes, "oldPath")
 
 
 def _roots(holder: Json) -> list[str]:
@@ -31,6 +36,9 @@ def _roots(holder: Json) -> list[str]:
 
 
 class PathRules(Listener):
+    # v1's page asks for an absolute path, but nearly every client sends a name on PATH.
+    tolerates_mcp_command_on_path = True
+
     def _judge(
         self,
         account: Account,
@@ -93,6 +101,8 @@ class PathRules(Listener):
                 call.mark(Defect.IRREGULAR)
             elif is_absolute(path):
                 self.client.held(Rule.PATHS_ARE_ABSOLUTE)
-        # The page asks for an absolute path, but nearly every client sends a name on PATH.
         commands = texts_in(list_at(call.params, "mcpServers"), "command")
-        self._judge(self.client, commands, "the command of an MCP server", call.line, warn=True)
+        what, is_tolerated = "the command of an MCP server", self.tolerates_mcp_command_on_path
+        is_sound = self._judge(self.client, commands, what, call.line, warn=is_tolerated)
+        if not (is_sound or is_tolerated):
+            call.mark(Defect.IRREGULAR)

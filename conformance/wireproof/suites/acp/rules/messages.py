@@ -1,7 +1,7 @@
 """Each message by itself: its shape, its keys and its method's name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from wireproof.core.jsonvalue import Json, clip, member
 from wireproof.jsonrpc.events import Defect, Moment, on
@@ -20,17 +20,28 @@ from wireproof.suites.acp.conversation import (
     Update,
 )
 from wireproof.suites.acp.names import Rule
-from wireproof.suites.acp.schema import UNSTABLE_FILE, Schema, pinned_schema
+from wireproof.suites.acp.schema import Schema, pinned_schema
 from wireproof.suites.acp.shapes import MISSING, Flaw, Shape
+
+NarrowerRules = list[tuple[re.Pattern[str], list[RuleName]]]
+
+
+def narrower_rules(rows: Iterable[tuple[str, str, list[RuleName]]]) -> NarrowerRules:
+    """Each row has a pattern for the message, one for the place in it, and the rules."""
+    return [(re.compile(f"({subject}) ({place})"), rules) for subject, place, rules in rows]
+
 
 _OPTIONS = "session/(new|load|resume|set_config_option) result|config_option_update params"
 # A flaw at such a place breaks a narrower rule of the agent than the one on shapes. Where that
 # rule is only assumed, the one on shapes is broken too.
-_NARROWER: list[tuple[re.Pattern[str], Json]] = [
-    (re.compile(f"({subject}) ({place})"), rules)
-    for subject, place, rules in [
+_NARROWER = narrower_rules(
+    [
         ("initialize result", "|/protocolVersion", [Rule.INITIALIZE_RETURNS_A_VERSION]),
-        ("logout result", "", [Rule.LOGOUT_ENDS_THE_LOGIN, RpcRule.MESSAGES_FIT_THEIR_SHAPE]),
+        (
+            "(auth/)?logout result",
+            "",
+            [Rule.LOGOUT_ENDS_THE_LOGIN, RpcRule.MESSAGES_FIT_THEIR_SHAPE],
+        ),
         (
             "session/close result",
             "",
@@ -58,7 +69,7 @@ _NARROWER: list[tuple[re.Pattern[str], Json]] = [
             [Rule.SETTING_AN_OPTION_RETURNS_ALL],
         ),
     ]
-]
+)
 # The elicitation page has receivers ignore it on a refusal, so it is no custom key there.
 _TOLERATED = {("elicitation/create result", "/content")}
 _SECRET_STEPS = {"env", "headers"}
@@ -66,6 +77,8 @@ _SECRET_STEPS = {"env", "headers"}
 
 class ShapeRules(Listener):
     """The rules that the schema decides, and those on custom keys and methods."""
+
+    narrower = _NARROWER
 
     @on(Moment.CALL)
     def judge_call(self, call: AcpCall) -> None:
@@ -113,7 +126,7 @@ class ShapeRules(Listener):
             self.accounts[call.side].broke(
                 RpcRule.MESSAGES_FIT_THEIR_SHAPE, f"{call.method} is sent as a {role}", call.line
             )
-        elif call.method == "initialize" and _is_past_v1(call.params):
+        elif call.method == "initialize" and self._is_of_another_version(call.params):
             return
         elif flaws := self._judge(call, role, shape, call.params, call.line):
             # The official SDKs pass over a broken member that is optional, as the schema allows.
@@ -137,14 +150,23 @@ class ShapeRules(Listener):
         if call.defect is Defect.UNADVERTISED and reply.result == {}:
             return  # The same, and the rules of a capability bind only those who advertise it.
         shape = _shape(self.connection.schema, call, "response")
-        if shape and not (call.method == "initialize" and _is_past_v1(reply.result)):
+        if shape and not (
+            call.method == "initialize" and self._is_of_another_version(reply.result)
+        ):
             self._judge(call, "response", shape, reply.result, reply.line)
+
+    def _is_of_another_version(self, hello: Json) -> bool:
+        """Whether the params or the result of `initialize` have the shape of another version."""
+        return (integer_at(hello, "protocolVersion") or 0) > 1
+
+    def _flaws(self, shape: Shape, value: Json) -> Sequence[Flaw]:
+        return shape.flaws(value)
 
     def _judge(
         self, call: AcpCall, role: str, shape: Shape, value: Json, line: Line
     ) -> Sequence[Flaw]:
         side = call.side.peer if role == "response" else call.side
-        account, flaws = self.accounts[side], shape.flaws(value)
+        account, flaws = self.accounts[side], self._flaws(shape, value)
         if not flaws:
             account.held(RpcRule.MESSAGES_FIT_THEIR_SHAPE)
             account.held(Rule.CUSTOM_DATA_GOES_IN_META)
@@ -155,8 +177,8 @@ class ShapeRules(Listener):
         lines = (call.line, line)
         if all(flaw.custom for flaw in flaws):
             account.held(RpcRule.MESSAGES_FIT_THEIR_SHAPE)
-        unstable = _shape(pinned_schema(UNSTABLE_FILE), call, role)
-        standing = {flaw.path for flaw in (unstable.flaws(value) if unstable else flaws)}
+        unstable = _shape(pinned_schema(self.connection.dialect.unstable_file), call, role)
+        standing = {flaw.path for flaw in (self._flaws(unstable, value) if unstable else flaws)}
         for flaw in flaws:
             if (subject, flaw.place) in _TOLERATED and flaw.custom:
                 continue
@@ -187,10 +209,10 @@ class ShapeRules(Listener):
                 else (self.accounts[side], RpcRule.MESSAGES_FIT_THEIR_SHAPE)
             ]
         where = f"{subject} {flaw.place}"
-        rules = next(
-            (rules for pattern, rules in _NARROWER if pattern.fullmatch(where)),
-            [RpcRule.MESSAGES_FIT_THEIR_SHAPE],
-        )
+        fitting = (rules for pattern, rules in self.narrower if pattern.fullmatch(where))
+        # Another version may lack the narrower rule.
+        rules = [rule for rule in next(fitting, []) if self.agent.is_bound_by(rule)]
+        rules = rules or [RpcRule.MESSAGES_FIT_THEIR_SHAPE]
         if rules == [Rule.LIST_RETURNS_SESSIONS] and text_at(call.params, "cwd") is not None:
             rules = [Rule.NO_MATCH_LISTS_NOTHING]
         return [(self.agent, rule) for rule in rules]
@@ -199,10 +221,6 @@ class ShapeRules(Listener):
 def _shape(schema: Schema, call: AcpCall, role: str) -> Shape | None:
     shape: Shape | None = getattr(schema.method(call.side, call.method), role, None)
     return shape
-
-
-def _is_past_v1(hello: Json) -> bool:
-    return (integer_at(hello, "protocolVersion") or 0) > 1
 
 
 def _name(call: AcpCall) -> str:

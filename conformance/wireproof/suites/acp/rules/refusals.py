@@ -3,7 +3,6 @@
 from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Defect, Moment, on
-from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     LOAD,
     RESUME,
@@ -39,27 +38,33 @@ _DUE = {
         "{method} for an unknown session",
     ),
 }
-_CODES = frozenset(Code)
 _RESERVED = (range(-32768, -32000 + 1), range(-32899, -32800 + 1))
-# Nothing advertises these, so an agent that has no modes, options or login may not know them.
-_OPTIONAL_METHODS = ("authenticate", "session/set_mode", "session/set_config_option")
 
 
 class RefusalRules(Listener):
+    known_codes = frozenset[int](Code)
+    # Nothing advertises these, so an agent that has no modes, options or login may not know them.
+    optional_methods: tuple[str, ...] = (
+        "authenticate",
+        "session/set_mode",
+        "session/set_config_option",
+    )
+
     @on(Moment.RESULT)
     @on(Moment.ERROR)
     def judge(self, reply: AcpReply) -> None:
         call = reply.call
-        if call.defect is None or call.defect not in _DUE or call.side is Side.AGENT:
+        if call.defect is None or call.defect not in _DUE:
             return
+        account = self.accounts[call.side.peer]
         rule, code, what = _DUE[call.defect]
         if reply.code == code:
-            self.agent.held(rule)
+            account.held(rule)
             if call.defect is Defect.NO_SUCH_SESSION:
                 self._judge_data(reply)
-        elif not _has_other_reason(reply):
+        elif not self._has_other_reason(reply):
             kind = f"{what.format(method=call.method)} got {reply.outcome}, not {code}"
-            self.agent.broke(rule, kind, *reply.lines)
+            account.broke(rule, kind, *reply.lines)
 
     @on(Moment.ERROR, LOAD, RESUME)
     def judge_missing_session(self, reply: AcpReply) -> None:
@@ -78,26 +83,21 @@ class RefusalRules(Listener):
 
     @on(Moment.ERROR)
     def judge_code(self, reply: AcpReply) -> None:
-        if (
-            reply.code is not None
-            and reply.call.side is Side.CLIENT
-            and not self.connection.is_over
-        ):
-            is_free = reply.code in _CODES or not any(reply.code in span for span in _RESERVED)
-            self.agent.expect(
+        if reply.code is not None and not self.connection.is_over:
+            is_reserved = any(reply.code in span for span in _RESERVED)
+            self.accounts[reply.call.side.peer].expect(
                 Rule.PRIVATE_CODES_AVOID_RESERVED_RANGES,
-                is_free,
+                reply.code in self.known_codes or not is_reserved,
                 f"the code {reply.code} is reserved",
                 *reply.lines,
             )
 
-
-def _has_other_reason(reply: AcpReply) -> bool:
-    call = reply.call
-    if call.defect is Defect.UNKNOWN_METHOD and call.method.startswith("_"):
-        return True
-    if reply.code == Code.METHOD_NOT_FOUND:
-        return not call.is_known or call.method in _OPTIONAL_METHODS
-    if reply.code == Code.NOT_FOUND and call.defect is Defect.MALFORMED:
-        return not (call.session and call.session.active)
-    return reply.code == Code.LOGIN_NEEDED
+    def _has_other_reason(self, reply: AcpReply) -> bool:
+        call = reply.call
+        if call.defect is Defect.UNKNOWN_METHOD and call.method.startswith("_"):
+            return True
+        if reply.code == Code.METHOD_NOT_FOUND:
+            return not call.is_known or call.method in self.optional_methods
+        if reply.code == Code.NOT_FOUND and call.defect is Defect.MALFORMED:
+            return not (call.session and call.session.active)
+        return reply.code == Code.LOGIN_NEEDED

@@ -28,7 +28,7 @@ class _Option:
 
 
 @dataclass(slots=True)
-class _Settings:
+class SessionSettings:
     """`listing` is the line that last gave the options, and `mode_line` the mode."""
 
     listing: Line
@@ -42,13 +42,13 @@ class _Settings:
         return next((each for each in self.options.values() if each.category == "mode"), None)
 
 
-def _options_in(holder: Json) -> dict[str, _Option]:
+def _options_in(holder: Json, id_member: str) -> dict[str, _Option]:
     options = {}
     for option in list_at(holder, "configOptions"):
         listed = list_at(option, "options")
         listed = listed + [each for group in listed for each in list_at(group, "options")]
         is_boolean, value = text_at(option, "type") == "boolean", member(option, "currentValue")
-        options[text_at(option, "id") or ""] = _Option(
+        options[text_at(option, id_member) or ""] = _Option(
             text_at(option, "category"),
             value if type(value) in (str, bool) else None,
             (True, False) if is_boolean else tuple(texts_in(listed, "value")),
@@ -57,8 +57,12 @@ def _options_in(holder: Json) -> dict[str, _Option]:
 
 
 class SettingRules(Listener):
+    option_id = "id"
+    # v1 does not say in so many words that the current value is one of the choices.
+    value_must_be_a_choice = False
+
     def begin(self) -> None:
-        self._sessions: Recent[str | None, _Settings] = Recent()
+        self._sessions: Recent[str | None, SessionSettings] = Recent()
 
     @on(Moment.RESULT, *SETUPS)
     def see_setup(self, reply: AcpReply) -> None:
@@ -69,7 +73,7 @@ class SettingRules(Listener):
         if not modes and not list_at(reply.result, "configOptions"):
             return
         names, line = tuple(texts_in(list_at(modes, "availableModes"), "id")), reply.line.kept()
-        settings = self._sessions.put(session.id, _Settings(line, line, names))
+        settings = self._sessions.put(session.id, SessionSettings(line, line, names))
         self._see_mode(settings, text_at(modes, "currentModeId"), line)
         self._see_options(settings, reply.result, line)
         option = settings.mode_option
@@ -78,7 +82,7 @@ class SettingRules(Listener):
             self.agent.broke(Rule.MODES_AND_MODE_OPTION_AGREE, kind, line)
         self._judge_step(settings, line)
 
-    def _see_mode(self, settings: _Settings, mode: str | None, line: Line) -> None:
+    def _see_mode(self, settings: SessionSettings, mode: str | None, line: Line) -> None:
         if mode is not None:
             kind = "the current mode is not an available one"
             self.agent.expect(
@@ -86,16 +90,15 @@ class SettingRules(Listener):
             )
             settings.mode, settings.mode_line = mode, line.kept()
 
-    def _see_options(self, settings: _Settings, holder: Json, line: Line) -> None:
-        settings.options, settings.listing = _options_in(holder), line.kept()
+    def _see_options(self, settings: SessionSettings, holder: Json, line: Line) -> None:
+        settings.options, settings.listing = _options_in(holder, self.option_id), line.kept()
         for option in settings.options.values():
             if option.value is not None:
                 kind = "an option's current value is not among its choices"
-                self.agent.expect(
-                    Rule.OPTIONS_HAVE_A_VALUE, option.value in option.choices, kind, line, warn=True
-                )
+                is_choice, warn = option.value in option.choices, not self.value_must_be_a_choice
+                self.agent.expect(Rule.OPTIONS_HAVE_A_VALUE, is_choice, kind, line, warn=warn)
 
-    def _judge_step(self, settings: _Settings, line: Line) -> None:
+    def _judge_step(self, settings: SessionSettings, line: Line) -> None:
         option = settings.mode_option
         if option and settings.mode in option.choices:
             kind = "the mode option and the current mode differ"
@@ -107,7 +110,7 @@ class SettingRules(Listener):
                 line,
             )
 
-    def _follow_option(self, settings: _Settings) -> None:
+    def _follow_option(self, settings: SessionSettings) -> None:
         """A change of the mode option is a change of mode, whether or not the agent says so."""
         if (option := settings.mode_option) and type(option.value) is str:
             settings.mode, settings.mode_line = option.value, settings.listing

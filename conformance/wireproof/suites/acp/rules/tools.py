@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.events import Moment, on
-from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.evidence import Account, Line
 from wireproof.jsonrpc.reading import list_at, text_at, texts_in
 from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.conversation import (
@@ -40,6 +40,22 @@ def chosen_kind(reply: AcpReply) -> str | None:
         if chosen is not None and text_at(option, "optionId") == chosen:
             return text_at(option, "kind") or ""
     return None
+
+
+def judge_permission_reply(client: Account, reply: AcpReply) -> None:
+    if member(reply.result, "outcome", "outcome") != "selected":
+        client.held(Rule.PERMISSION_REPLY_HAS_AN_OUTCOME)
+    elif reply.call.is_assumed:
+        return  # The log lacks the request, and so the options that it offered.
+    elif text_at(member(reply.result, "outcome"), "optionId") is not None:
+        complaint = "the chosen option was not offered"
+        client.expect(
+            Rule.PERMISSION_REPLY_HAS_AN_OUTCOME,
+            chosen_kind(reply) is not None,
+            complaint,
+            *reply.lines,
+            warn=True,
+        )
 
 
 class ToolRules(Listener):
@@ -117,19 +133,7 @@ class ToolRules(Listener):
     @on(Moment.RESULT, PERMISSION)
     def see_answer(self, reply: AcpReply) -> None:
         call, kind = reply.call, chosen_kind(reply)
-        if member(reply.result, "outcome", "outcome") != "selected":
-            self.client.held(Rule.PERMISSION_REPLY_HAS_AN_OUTCOME)
-        elif call.is_assumed:
-            return  # The log lacks the request, and so the options that it offered.
-        elif text_at(member(reply.result, "outcome"), "optionId") is not None:
-            complaint = "the chosen option was not offered"
-            self.client.expect(
-                Rule.PERMISSION_REPLY_HAS_AN_OUTCOME,
-                kind is not None,
-                complaint,
-                *reply.lines,
-                warn=True,
-            )
+        judge_permission_reply(self.client, reply)
         tools = self._unfinished.get(call.turn) if call.turn else None
         name = text_at(member(call.params, "toolCall"), "toolCallId")
         if not (kind and call.turn and tools and name is not None and name in tools):

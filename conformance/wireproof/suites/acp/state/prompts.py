@@ -20,7 +20,7 @@ class PromptTurns(Listener):
         if call.session_id is None or not call.is_request:
             return
         call.session = session = connection.session(call.session_id)
-        call.turn = Turn(session, call.line)
+        call.turn = Turn(session, call.line, probe=call.probe)
         connection.running[call.turn] = call
         connection.busy_sessions[session.id] = session
         session.open_prompts += 1

@@ -21,7 +21,7 @@ from wireproof.suites.acp.conversation import (
 
 _FORK = "session/fork"
 # The kinds that a hook can name. Any other is announced without its name.
-_UPDATE_KINDS = frozenset(
+UPDATE_KINDS = frozenset(
     {
         "user_message_chunk",
         "agent_message_chunk",
@@ -47,6 +47,8 @@ _UPDATE_KINDS = frozenset(
 
 
 class SessionState(Listener):
+    update_kinds = UPDATE_KINDS
+
     def begin(self) -> None:
         self._starts_midway = Limitation.STARTS_MIDWAY in self.connection.limitations
         self.connection.sessions.forgot = self._starts_midway
@@ -125,7 +127,7 @@ class SessionState(Listener):
             body = call.params.get("update")
             kind = text_at(body, "sessionUpdate") or ""
             session = call.session or self.connection.session(call.session_id)
-            name = kind if kind in _UPDATE_KINDS else ""
+            name = kind if kind in self.update_kinds else ""
             update = Update(kind, body, session, call.line)
             self.connection.announce(SessionMoment.UPDATE, name, update)
 
