@@ -28,6 +28,8 @@ LAUNCH_KEYS = frozenset(
         "url",
     }
 )
+# Each names a file that says what is asked of the target.
+CONTRACT_FILE_KEYS = ("schema", "script")
 # What these lead to is compared check by check, so their own values say nothing more.
 _UNCOMPARED = frozenset({"run.gaps", "run.jobs", "run.suite_folders", "parity.data"})
 
@@ -74,7 +76,7 @@ def terms_of(settings: Settings) -> dict[str, Json]:
             terms[name] = True
         for key, value in table.items():
             if key not in LAUNCH_KEYS and f"{name}.{key}" not in _UNCOMPARED:
-                is_contract = key == "schema"
+                is_contract = key in CONTRACT_FILE_KEYS
                 terms[f"{name}.{key}"] = _by_content(value, config.folder) if is_contract else value
     # A flag wins over the file, so these come from the settings.
     terms["run.strict"] = settings.strict

@@ -18,6 +18,7 @@ from wireproof.core.results import Status
 from wireproof.engine.registry import SUITES, Registry, plugins
 from wireproof.engine.selection import demands_of, matches
 from wireproof.engine.settings import Settings
+from wireproof.engine.terms import CONTRACT_FILE_KEYS
 
 _SHOWN_CHARACTERS = 80
 
@@ -133,7 +134,7 @@ def _option(terms: Terms, name: str) -> Json:
 def _effect(name: str, earlier: Terms, later: Terms, base: Report) -> Effect:
     before, after = earlier.get(name), later.get(name)
     table, _, key = name.partition(".")
-    if table == "suite" or key == "schema":
+    if table == "suite" or key in CONTRACT_FILE_KEYS:
         return Effect.OTHER_CONTRACT
     if not key:
         less = after is None

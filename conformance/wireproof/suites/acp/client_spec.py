@@ -18,7 +18,7 @@ _TIME_LIMIT = 300.0
 
 @dataclass(frozen=True)
 class ClientSpec:
-    """Each field but the last two is a key of `[client]`."""
+    """Each field but the last three is a key of `[client]`."""
 
     command: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -29,6 +29,7 @@ class ClientSpec:
     time_limit: float = _TIME_LIMIT
     folder: Path = Path()
     repeat_words: tuple[str, ...] = ()
+    narrowing_options: tuple[str, ...] = ()
 
     def uses(self, placeholder: str) -> bool:
         return any(placeholder in text for text in (*self.command, *self.env.values()))
@@ -69,4 +70,10 @@ def choose_client(config: Config, words: Sequence[str] = (), **options: Any) -> 
             f"or {AGENT_WS_URL} where it takes a URL"
         )
         raise InputError(place, f"{cause}; in a shell, put it in single quotes")
-    return replace(spec, **given, repeat_words=tuple(repeat))
+    # With another script or one protocol version, a faulty client may pass.
+    narrowing = [
+        f"--{name} {given[name]}"
+        for name in ("script", "protocol")
+        if name in given and given[name] not in (getattr(spec, name), "all")
+    ]
+    return replace(spec, **given, repeat_words=tuple(repeat), narrowing_options=tuple(narrowing))

@@ -41,6 +41,8 @@ def judge_started_client(run: JobContext, spec: ClientSpec) -> None:
     target = Target("command", command_line(spec.command))
     run.add_target(target)
     run.require(spec.require)
+    for option in spec.narrowing_options:
+        run.narrow(option)
     run.repeat_with(["client"], spec.repeat_words)
     agent = ServedAgent(read_script(spec.script), spec.protocol)
     if spec.script:
