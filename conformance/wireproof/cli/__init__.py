@@ -33,10 +33,11 @@ _SECTIONS = {
     },
     "Set up": {
         "init": "Find out this repository's job, and write its wireproof.toml.",
+        "freeze": "Turn a reference implementation into a suite.",
         "doctor": "Shake hands with a driver, and list the ops that it offers.",
         "record": "Stand between an editor and an ACP agent, and write a trace.",
         "list": "List suites, requirements, ops or checks.",
-        "explain": "Explain a requirement, a check or an op.",
+        "explain": "Explain a requirement, a check, an op or a comparison.",
         "export": "Write case files and schemas for tests in another language.",
     },
     "Serve the reference": {

@@ -80,10 +80,11 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
             raise InputError(f"{path}:{number}", f"{error}{advice}") from None
 
 
-def read_records(path: Path) -> Iterator[tuple[str, Json]]:
+def read_records(path: Path, split_array: bool = True) -> Iterator[tuple[str, Json]]:
     """Each record of a log with its place; a damaged line is given as its JsonError.
 
     A .json file that opens as an array, or as an object over several lines, is one document.
+    Each item of such an array is a record, if `split_array`.
     """
     for index, (number, line) in enumerate(read_lines(path)):
         try:
@@ -91,7 +92,7 @@ def read_records(path: Path) -> Iterator[tuple[str, Json]]:
         except JsonError as error:
             record = error
         if index == 0 and path.suffix.lower() == ".json" and not isinstance(record, dict):
-            if isinstance(document := read_json(path), list):
+            if isinstance(document := read_json(path), list) and split_array:
                 yield from ((f"{path}#/{at}", item) for at, item in enumerate(document))
             else:
                 yield f"{path}:{number}", document

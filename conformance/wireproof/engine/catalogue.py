@@ -14,6 +14,7 @@ from wireproof.engine.judging import describe
 from wireproof.engine.search import Effort, cases_of
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Check, Property, Suite, ops_of
+from wireproof.engine.validation import kinds_of
 
 SCHEMAS = Path(__file__).parent.parent / "schemas"
 SUBJECTS = ("suites", "requirements", "ops", "checks", "kinds")
@@ -48,7 +49,7 @@ def rows(settings: Settings, suite: Suite, subject: str) -> list[dict[str, str]]
             cited = {check.id: check.requirement for check in _checks(settings, suite)}
             cited |= suite.check_names()
             return [{"id": name, "requirement": rule} for name, rule in cited.items()]
-    return [{"id": kind.name, "summary": kind.summary} for kind in suite.file_kinds()]
+    return [{"id": kind.name, "summary": kind.summary} for kind in kinds_of(suite)]
 
 
 def _about_requirement(rule: Requirement) -> Iterator[tuple[str, str]]:

@@ -5,12 +5,14 @@ sorting into kinds and shrinking all apply unchanged. Each disagreement also goe
 which groups them for the summary and says which of them fail the run.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, islice
 
-from wireproof.core.cases import Case, Fault, Refusal, Reply
+from wireproof.core.cases import Case, Fault, Refusal, Reply, Value
 from wireproof.core.diff_summary import ChangeKind
 from wireproof.core.difference import Difference
 from wireproof.core.errors import SetupError
@@ -20,8 +22,11 @@ from wireproof.core.results import Finding, Level, Requirement, Result, Status, 
 from wireproof.drivers.driver import WINDOW, Driver
 from wireproof.drivers.pool import start_driver
 from wireproof.engine.diff_causes import CauseLog, FailOn
+from wireproof.engine.freezing.asking import Observation, observe
+from wireproof.engine.freezing.comparing import compare_fresh_answers, input_sweeps
 from wireproof.engine.job import JobContext
 from wireproof.engine.judging import Breach, judge
+from wireproof.engine.ops import Op
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
 from wireproof.engine.search import Effort, search
@@ -61,9 +66,12 @@ def _disagreement(case: Case, first: Reply, second: Reply, plan: Plan) -> Breach
     if isinstance(first, Fault):
         if isinstance(second, Fault) and first.thrown and second.thrown:
             return None
+        if isinstance(second, Refusal) and first.thrown and case.may_throw:
+            return None
         message = f"the first target: {first.message}"
         return Breach(case, first, Status.ERROR, Difference("", message, f"first {first.kind}"))
-    as_first = replace(case, allowed=(first,), tolerated=(), level=Level.MUST, warn_on_error=False)
+    as_first = replace(case, allowed=(first,), tolerated=(), level=Level.MUST)
+    as_first = replace(as_first, warn_on_error=False, may_throw=False)
     if isinstance(first, Refusal):
         as_first = replace(as_first, about=case.about or "refused by the first")
     # A fresh id or time is judged by its properties, which the first answer may lack as well.
@@ -85,6 +93,11 @@ def _answers(side: DiffSide, driver: Driver, cases: Sequence[Case]) -> dict[int,
             if isinstance(reply, Fault) and reply.fatal:
                 break
     return answers
+
+
+def _observe(side: DiffSide, driver: Driver, cases: Sequence[Case]) -> list[Observation]:
+    with side.surroundings():
+        return observe(driver, cases)
 
 
 class _Pair:
@@ -111,14 +124,38 @@ class _Pair:
                     yield case, firsts[id(case)], seconds[id(case)]
             batch = [case for case in batch if id(case) not in seconds]
 
+    def _may_hold_fresh_values(self, case: Case) -> bool:
+        """A suite with a reference or a comparison says for itself what is fresh."""
+        if (case.compare or case.op) in self._plan.comparisons:
+            return False
+        return not any(suite.reference for suite in self._plan.involved if case.op in suite.ops)
+
+    def _without_fresh_values(
+        self, name: str, differing: list[tuple[Case, Reply, Reply, Breach]]
+    ) -> Iterator[Breach | None]:
+        """Of answers that differ, those that do so in more than their ids and times."""
+        ops = (suite.ops[name] for suite in self._plan.involved if name in suite.ops)
+        first, second = partial(_observe, *self._first), partial(_observe, *self._second)
+        cases = [case for case, *_ in differing]
+        again = compare_fresh_answers(next(ops, Op(name)), cases, first, second)
+        for _, one, other, breach in {id(each[0]): each for each in [*differing, *again]}.values():
+            yield breach and self._log.add(breach, one, other)
+
     def examine(self, cases: Iterable[Case]) -> Generator[Breach | None, None, None]:
+        differing = defaultdict[str, list[tuple[Case, Reply, Reply, Breach]]](list)
         for case, first, second in self._replies(cases):
             self.compared_any |= not (isinstance(first, Fault) and isinstance(second, Fault))
-            if breach := _disagreement(case, first, second, self._plan):
+            breach = _disagreement(case, first, second, self._plan)
+            both_answered = isinstance(first, Value) and isinstance(second, Value)
+            if breach and both_answered and self._may_hold_fresh_values(case):
+                differing[case.op].append((case, first, second, breach))
+            elif breach:
                 yield self._log.add(breach, first, second)
             elif not isinstance(first, Fault):
                 # Two exceptions are no disagreement, and no evidence of agreement either.
                 yield None
+        for name, each in differing.items():
+            yield from self._without_fresh_values(name, each)
 
 
 def _with_cases_of(sides: Sequence[DiffSide], cases: list[Case]) -> list[Case]:
@@ -128,19 +165,21 @@ def _with_cases_of(sides: Sequence[DiffSide], cases: list[Case]) -> list[Case]:
 
 
 def _searches(
-    plan: Plan, sides: Sequence[DiffSide], generated_only: bool
+    plan: Plan, sides: Sequence[DiffSide], effort: Effort, generated_only: bool
 ) -> list[Sweep | Property]:
     """Fixtures become one sweep for each op, so that a fault is shown once and not by each."""
     checks = plan.all_checks
+    plain = [suite for suite in plan.checks if not suite.reference]
+    generated = [sweep for suite in plain for sweep in input_sweeps(suite, effort)]
     if generated_only:
-        return [check for check in checks if isinstance(check, Property)]
+        return [*generated, *(check for check in checks if isinstance(check, Property))]
     fixtures = _with_cases_of(sides, [check for check in checks if isinstance(check, Case)])
     fixtures.sort(key=lambda case: case.op)
     sweeps = [
         Sweep(f"{op.replace('.', '/fixtures/', 1)}", ALIKE.id, (op,), list(cases).copy)
         for op, cases in groupby(fixtures, key=lambda case: case.op)
     ]
-    return [*sweeps, *(check for check in checks if not isinstance(check, Case))]
+    return [*sweeps, *generated, *(check for check in checks if not isinstance(check, Case))]
 
 
 def _add_what_is_new(run: JobContext, result: Result, seen: set[str]) -> None:
@@ -216,7 +255,7 @@ def compare_targets(
     """The inputs are those that the second side's `spec` names, and each side's own `cases`."""
     for side in sides:
         run.add_target(side.spec.launch([]).target)
-    plan = make_plan(run, sides[1].spec)
+    plan = make_plan(run, sides[1].spec, samples=True)
     run.cite([ALIKE])
     with ExitStack() as stack:
         drivers = [_start(run, sides, index, plan, stack) for index in range(len(sides))]
@@ -225,7 +264,8 @@ def compare_targets(
             raise SetupError("the two targets offer no op in common")
         pair, seen = _Pair(sides, drivers, plan, log), set[str]()
         effort = Effort(run.settings.seed, run.settings.depth)
-        checks = [c for c in _searches(plan, sides, generated_only) if common.issuperset(c.ops)]
+        searches = _searches(plan, sides, effort, generated_only)
+        checks = [check for check in searches if common.issuperset(check.ops)]
         for check in checks:
             suite = suite_of(check.ops[0])
             result = search(suite, check, pair.examine, effort, (), frozenset(seen))

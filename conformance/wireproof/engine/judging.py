@@ -11,6 +11,9 @@ from wireproof.core.results import Finding, Level, Status, fingerprint
 from wireproof.core.templates import TemplateMatch
 from wireproof.engine.suite import Comparison, gist
 
+# A short random id is sometimes the same twice, and as good as never three times.
+TIMES_ASKED_FOR_AN_ID = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Breach:

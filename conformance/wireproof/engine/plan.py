@@ -1,6 +1,6 @@
 """Works out, before any process starts, which checks a target is to face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wireproof.core.cases import Case
@@ -10,7 +10,7 @@ from wireproof.engine.job import JobContext
 from wireproof.engine.registry import comparisons_of
 from wireproof.engine.run import family
 from wireproof.engine.selection import matches
-from wireproof.engine.suite import Check, Comparison, Suite
+from wireproof.engine.suite import Check, Comparison, Suite, ops_of
 from wireproof.engine.target_spec import TargetSpec
 from wireproof.engine.user_cases import check_comparisons, load_cases, requirements_of
 
@@ -58,19 +58,29 @@ def _check_names(run: JobContext, spec: TargetSpec, suites: list[Suite]) -> None
             raise InputError(folder, "none of the suites that are run reads a corpus")
 
 
+def _check_frozen(suite: Suite, checks: list[Check]) -> None:
+    """An op that was added after the last freeze would otherwise pass untried."""
+    if waiting := {op.name for op in suite.ops.values() if op.args and op.required}:
+        for op in sorted(waiting.difference(*map(ops_of, checks))):
+            cause = f"{op} has no cases yet; `wireproof freeze` asks your reference for them"
+            raise InputError(suite.data / "suite.toml", cause)
+
+
 def _content(file: Path) -> str:
     return "\n".join(filter(None, map(str.strip, read_text(file).split("\n"))))
 
 
 def make_plan(run: JobContext, spec: TargetSpec, samples: bool = False) -> Plan:
-    """With `samples`, the user's own cases need no outcome."""
+    """With `samples`, cases need no outcome."""
     settings = run.settings
     suites = _suites_for(run, spec)
     _check_names(run, spec, suites)
     checks = {}
     for suite in suites:
         run.use(suite)
-        every = suite.checks(settings.context(suite, spec.corpus))
+        every = list(suite.checks(replace(settings.context(suite, spec.corpus), samples=samples)))
+        if not samples:
+            _check_frozen(suite, every)
         checks[suite] = [check for check in every if run.selects(check.id, check.requirement)]
     cases = load_cases(spec.cases, samples)
     own_ops = sorted({case.op for case in cases})

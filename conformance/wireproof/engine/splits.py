@@ -47,7 +47,7 @@ def split_cases(op: Op, one_shot_cases: Iterable[Case]) -> Iterator[Case]:
     budget = _CUTS_PER_OP
     cases = [case for case in one_shot_cases if case.args and type(case.args[0]) in (str, list)]
     # An input of the wrong type says nothing about chunks. The first answered one shows the type.
-    answered = (case for case in cases if isinstance(case.allowed[0], Value))
+    answered = (case for case in cases if all(isinstance(each, Value) for each in case.allowed))
     input_type = next((type(case.args[0]) for case in answered), str)
     for case in cases:
         if type(whole := case.args[0]) is not input_type or has_lone_surrogate(whole):

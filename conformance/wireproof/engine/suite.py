@@ -18,12 +18,14 @@ from wireproof.core.results import Level, Requirement
 from wireproof.core.table import Table
 from wireproof.drivers.hosts.host import Exports, Host
 from wireproof.drivers.protocol import read_reply, request_line
+from wireproof.engine.freezing.record import read_record
 from wireproof.engine.ops import Op, op_from
 from wireproof.engine.splits import split_cases
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
+    from wireproof.engine.edges import JsonSchema
     from wireproof.engine.tally import Tally
 
 Comparison: TypeAlias = Callable[[list[Json], Json, Json], Difference | None]
@@ -38,12 +40,16 @@ _VARYING = re.compile(r"""(?s)["'`].*["'`]|[^ -~]|\d+""")
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """What a suite may build its checks from. `options` is `[suite.<id>]` of the configuration."""
+    """What a suite may build its checks from. `options` is `[suite.<id>]` of the configuration.
+
+    With `samples`, a case needs no outcome, since two targets are compared with each other.
+    """
 
     seed: int = 0
     corpus: Sequence[Path] = ()
     options: Table = field(default_factory=lambda: Table({}, "options"))
     folder: Path = Path()
+    samples: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,8 +175,11 @@ class Suite:
 
     @cached_property
     def requirements(self) -> dict[str, Requirement]:
+        return self.requirements_without(None)
+
+    def requirements_without(self, left_out: Path | None) -> dict[str, Requirement]:
         tables = self._suite_table.tables("requirement")
-        for file in sorted(self.data.glob("requirements/*.toml")):
+        for file in sorted(set(self.data.glob("requirements/*.toml")) - {left_out}):
             tables += Table(read_toml(file), str(file)).allow(["requirement"]).tables("requirement")
         found: dict[str, Requirement] = {}
         for table in tables:
@@ -187,21 +196,38 @@ class Suite:
     def case_files(self) -> list[Path]:
         return sorted(self.data.glob("cases/*.jsonl"))
 
-    def fixtures(self) -> Iterator[Case]:
+    def schema(self, name: str) -> "JsonSchema":
+        """The schema that `args` names: a file, and after a `#` perhaps a place in it."""
+        from wireproof.engine.edges import JsonSchema
+
+        file, _, pointer = name.partition("#")
+        return JsonSchema.from_file(self.data / file, pointer)
+
+    @cached_property
+    def time_zone(self) -> str:
+        """The zone that a target is to run in, if the suite was frozen."""
+        record = read_record(self.data)
+        return record.time_zone if record else ""
+
+    def check_names_in(self, case: Case, place: str) -> None:
+        """A sample need not cite a requirement."""
+        if (case.allowed or case.requirement) and case.requirement not in self.requirements:
+            hint = suggestion(case.requirement, self.requirements)
+            raise InputError(place, f"unknown requirement {case.requirement!r}{hint}")
+        if case.op not in self.ops:
+            raise InputError(place, f"unknown op {case.op!r}{suggestion(case.op, self.ops)}")
+
+    def fixtures(self, keep_samples: bool = False) -> Iterator[Case]:
         """The cases that have an outcome. Each sample must have been frozen into one of them."""
         samples: list[tuple[str, Case]] = []
         cases: list[Case] = []
         for file in self.case_files:
             for number, case in read_cases(file, samples=True):
-                if not case.allowed:
+                self.check_names_in(case, f"{file}:{number}")
+                if case.allowed or keep_samples:
+                    cases.append(case)
+                else:
                     samples.append((f"{file}:{number}", case))
-                    continue
-                cited = [("requirement", case.requirement, self.requirements.keys())]
-                for label, name, known in [*cited, ("op", case.op, self.ops.keys())]:
-                    if name not in known:
-                        cause = f"unknown {label} {name!r}{suggestion(name, known)}"
-                        raise InputError(f"{file}:{number}", cause)
-                cases.append(case)
         answered = {dump_json([case.op, case.args]) for case in cases} if samples else set()
         for place, sample in samples:
             if dump_json([sample.op, sample.args]) not in answered:
@@ -210,8 +236,9 @@ class Suite:
         return iter(cases)
 
     def checks(self, context: Context) -> Iterator[Check]:
-        fixtures = list(self.fixtures())
-        for check in [*fixtures, *self.extra_checks(context)]:
+        fixtures = list(self.fixtures(context.samples))
+        answered = [case for case in fixtures if case.allowed]
+        for check in [*answered, *self.extra_checks(context)]:
             yield self.under(check.requirement, check) if isinstance(check, Case) else check
         for op in self.ops.values():
             if op.incremental:

@@ -13,7 +13,7 @@ from wireproof.drivers.driver import Driver, Incidents
 from wireproof.drivers.pool import start_driver
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.job import JobContext
-from wireproof.engine.judging import Breach, expects_ids, judge, repeated_id
+from wireproof.engine.judging import TIMES_ASKED_FOR_AN_ID, Breach, expects_ids, judge, repeated_id
 from wireproof.engine.plan import Plan, make_plan
 from wireproof.engine.registry import suite_of
 from wireproof.engine.search import Effort, search
@@ -23,8 +23,6 @@ from wireproof.engine.target_spec import TargetSpec, choose_target
 from wireproof.engine.user_cases import OWN_CASE
 
 _SOURCE = "docs/drivers.md"
-# A short random id is sometimes the same twice, and as good as never three times.
-_TIMES_ASKED_FOR_AN_ID = 3
 _NO_LONE_SURROGATES = "the driver declares that its strings cannot hold a lone surrogate"
 QUIET_STDOUT = Requirement(
     "wireproof.driver.stdout",
@@ -123,7 +121,7 @@ class CheckRunner:
         cases = [check for check in self._waiting.values() if isinstance(check, Case)]
         comparisons = self._plan.comparisons
         with_ids: dict[str, list[Reply]] = {}
-        for time_asked in range(1, _TIMES_ASKED_FOR_AN_ID + 1):
+        for time_asked in range(1, TIMES_ASKED_FOR_AN_ID + 1):
             again = []
             with closing(self._driver.ask(cases)) as replies:
                 for case, reply in replies:
@@ -132,7 +130,7 @@ class CheckRunner:
                         earlier = with_ids.setdefault(case.id, [])
                         earlier.append(reply)
                         repeat = repeated_id(case, earlier)
-                        if repeat and time_asked < _TIMES_ASKED_FOR_AN_ID:
+                        if repeat and time_asked < TIMES_ASKED_FOR_AN_ID:
                             again.append(case)
                             continue
                         breach = repeat or breach

@@ -57,7 +57,10 @@ class TargetSpec:
             chosen = [word for suite in suites if suite.reference for word in ("--suite", suite.id)]
             command = [sys.executable, "-P", "-m", "wireproof", "driver", *chosen]
             launch = Launch(command, Target("reference", "wireproof driver", reference=True))
-        return replace(launch, env=dict(self.env))
+        env = dict(self.env)
+        if zones := {suite.time_zone for suite in suites} - {""}:
+            env.setdefault("TZ", zones.pop() if len(zones) == 1 else "UTC")
+        return replace(launch, env=env)
 
 
 def configured_target(config: Config) -> TargetSpec:

@@ -12,6 +12,7 @@ from wireproof.core.report import Target
 from wireproof.core.text import command_line
 from wireproof.engine.job import JobContext
 from wireproof.engine.registry import Registry
+from wireproof.engine.schema_files import schema_kinds
 from wireproof.engine.suite import FileKind, Suite
 from wireproof.engine.tally import Tally
 
@@ -19,9 +20,13 @@ from wireproof.engine.tally import Tally
 _LINES_SNIFFED = 20
 
 
+def kinds_of(suite: Suite) -> list[FileKind]:
+    return [*suite.file_kinds(), *schema_kinds(suite)]
+
+
 def file_kinds(registry: Registry, suites: Sequence[str] = ()) -> dict[str, tuple[Suite, FileKind]]:
     chosen = registry.chosen(suites)
-    return {kind.name: (suite, kind) for suite in chosen for kind in suite.file_kinds()}
+    return {kind.name: (suite, kind) for suite in chosen for kind in kinds_of(suite)}
 
 
 def _first_record(path: Path) -> Json:
@@ -34,6 +39,9 @@ def _first_record(path: Path) -> Json:
 def _recognise(path: Path, kinds: dict[str, tuple[Suite, FileKind]]) -> str:
     record = _first_record(path)
     fitting = [name for name, (_, kind) in kinds.items() if kind.matches(path, record)]
+    if not fitting and all(kind.rules for _, kind in kinds.values()):
+        # A suite's schemas were asked for by name, and this file breaks them from its first record.
+        fitting = list(kinds)
     if len(fitting) != 1:
         choices = ", ".join(fitting or kinds)
         raise InputError(path, f"cannot tell what this is; give --kind, one of: {choices}")
@@ -65,7 +73,8 @@ def validate_files(
 
 
 def _judge_file(run: JobContext, path: Path, suite: Suite, kind: FileKind) -> None:
-    tally = Tally(suite.id, suite.requirements)
+    run.cite(kind.rules)
+    tally = Tally(suite.id, suite.requirements | {rule.id: rule for rule in kind.rules})
     run.repeat_with(["validate", "--kind", kind.name], [str(path)])
     try:
         kind.judge(path, run.settings.context(suite), tally)

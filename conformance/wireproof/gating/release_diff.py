@@ -197,8 +197,8 @@ class _Comparison:
         if asked or self._request.cases:
             spec = replace(spec, cases=())
             suites = [suite for suite in suites if suite.id in asked]
-        cases: list[Case] = [case for suite in suites for case in suite.fixtures()]
-        cases += load_cases(spec.cases)
+        cases: list[Case] = [case for suite in suites for case in suite.fixtures(keep_samples=True)]
+        cases += load_cases(spec.cases, samples=True)
         return DiffSide(spec, release.commit.label, release.revision.entered, suites, cases)
 
     def _compare(self, run: JobContext) -> None:

@@ -114,6 +114,33 @@ _FRACTIONS = {
     "huge": 1e21,
     "minus-zero": -0.0,
 }
+# What is put in place of one part of a text that has a grammar. `{}` stands for the part itself.
+_ANY_PART = {"absent": "", "doubled": "{}{}", "space-before": " {}"}
+_PARTS = {
+    "[0-9]+": {
+        "zero": "0",
+        "leading-zero": "0{}",
+        "sixty-one": "61",
+        "past-a-thousand": "1001",
+        "minus": "-{}",
+        "plus": "+{}",
+        "fraction": "{}.5",
+        "underscore": "1_{}",  # Python's `int` reads it, as it does the digits of other scripts.
+        "arabic-digit": "\u0663",
+    },
+    "[A-Za-z]+": {
+        "digit-after": "{}1",
+        "space-after": "{} ",
+        "accent": "{}\u00e9",
+        "emoji": "{}\U0001f600",
+        "quoted": '"{}"',
+        "line-separator": "{}\u2028x",  # Python's `splitlines` ends a line here.
+    },
+    "\r?\n": {"lf": "\n", "crlf": "\r\n", "cr": "\r"},
+    "[ \t]+": {"tab": "\t", "no-break-space": "\u00a0"},
+    "(?s:.)": {},
+}
+_PARTS_CHANGED = 12
 # A schema may allow gigabytes. Such a bound is not tried.
 LARGEST_BOUND = 100_000
 
@@ -167,6 +194,20 @@ def text_traps(text: str, keywords: dict[str, Json], longest: int) -> Traps:
     for length in _LENGTHS:
         if length <= min(longest, room):
             yield f"{length}-characters", text_of_length(text, length)
+
+
+def traps_inside(text: str) -> Traps:
+    """Changes one number, word, space or mark at a time: the first few of them, and the last."""
+    parts = list(re.finditer("|".join(f"({pattern})" for pattern in _PARTS), text))
+    if len(parts) < 3 or re.fullmatch(f"{UUID}|{TIME}", text):
+        return
+    for number, part in enumerate(parts, 1):
+        if number <= _PARTS_CHANGED or number == len(parts):
+            before, after = text[: part.start()], text[part.end() :]
+            yield f"part-{number}/other-case", before + part[0].swapcase() + after
+            templates = _ANY_PART | list(_PARTS.values())[(part.lastindex or 0) - 1]
+            for name, template in templates.items():
+                yield f"part-{number}/{name}", before + template.replace("{}", part[0]) + after
 
 
 def number_traps(number: float, keywords: dict[str, Json]) -> Traps:

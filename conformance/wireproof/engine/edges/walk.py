@@ -8,6 +8,7 @@ put in and walked as well.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from wireproof.core.difference import Steps
 from wireproof.core.interoperable import is_interoperable
@@ -21,6 +22,7 @@ from wireproof.engine.edges.traps import (
     Traps,
     number_traps,
     text_traps,
+    traps_inside,
 )
 
 # Past the usual page sizes and batch limits: 10, 20, 25, 50, 100 and 250.
@@ -139,6 +141,7 @@ def _branch_name(branch: JsonSchema, example: Json) -> str:
 class _Walk:
     longest_text: int
     longest_array: int
+    inside_texts: bool
 
     def changes(self, value: Json, schema: JsonSchema, examples: int = 0) -> Iterator[Edge]:
         branches = schema.branches()
@@ -166,6 +169,8 @@ class _Walk:
         traps: Traps = iter(())
         if isinstance(value, str):
             traps = text_traps(value, schema.keywords, self.longest_text)
+            if self.inside_texts and not {"enum", "const"} & schema.keywords.keys():
+                traps = chain(traps, traps_inside(value))
         elif type_name(value) == "number":
             traps = number_traps(value, schema.keywords)
         elif isinstance(value, list):
@@ -225,14 +230,17 @@ def edges_of(
     schema: JsonSchema | None = None,
     longest_text: int = 100_000,
     longest_array: int = 1000,
+    inside_texts: bool = False,
 ) -> Iterator[Edge]:
     """Every edge around `sample`, in a fixed order. No two are the same, and none is the sample.
 
     The two lengths cap the usual limits that are tried. A schema's own bounds are always tried.
+    `inside_texts` adds edges for each part of a text, for code that parses it.
     """
     seen, names = {dump_json(sample)}, set[str]()
     excused = {place for place, _ in schema.errors(sample)} if schema else set()
-    for edge in _Walk(longest_text, longest_array).changes(sample, schema or JsonSchema(True)):
+    walk = _Walk(longest_text, longest_array, inside_texts)
+    for edge in walk.changes(sample, schema or JsonSchema(True)):
         if (text := dump_json(edge.value)) in seen:
             continue
         seen.add(text)
