@@ -100,3 +100,18 @@ def test_list_and_explain(cli):
     assert "(required)" in cli("explain", "jcs.canonicalize").stdout
     done = cli("explain", "jcs.numbers.from")
     assert done.status == 2 and "did you mean 'jcs.numbers.form'" in done.stderr
+
+
+def test_explain_and_the_kit_say_what_each_comparison_means(cli):
+    assert cli("export", "--out", "kit").status == 0
+    for suite in Registry():
+        meanings = suite.comparison_meanings
+        unexplained = [name for name, text in meanings.items() if "does not describe" in text]
+        assert not unexplained, f"add them to {suite.data / 'comparisons.toml'}"
+        if meanings:
+            file = cli.folder / "kit" / f"{suite.id}.comparisons.json"
+            assert json.loads(file.read_text()) == meanings
+    assert "`compare`" in (cli.folder / "kit/running-the-cases.md").read_text()
+    explained = cli("explain", "beeos.normalized").stdout
+    assert "beeos.normalized: As beeos.includes." in explained
+    assert "beeos.includes: The answer has all that is expected." in explained

@@ -13,5 +13,5 @@ from wireproof.writers.terminal import columns
 @options.config_options
 @click.argument("name", metavar="ID")
 def command(name: str, **shared: Any) -> None:
-    """Explain a requirement, a check or an op."""
+    """Explain a requirement, a check, an op or a comparison."""
     say(columns([row for row in explain(make_settings(**shared), name) if row[1]]))

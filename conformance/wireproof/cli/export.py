@@ -6,7 +6,7 @@ import click
 from wireproof.cli import options
 from wireproof.cli.session import say
 from wireproof.core.text import counted, printable
-from wireproof.engine.catalogue import export
+from wireproof.engine.catalogue import KIT_GUIDE, export
 from wireproof.engine.settings import make_settings
 
 
@@ -29,4 +29,4 @@ def command(suites: tuple[str, ...], target: Path, generated: bool, **shared: An
     settings = make_settings(**shared)
     written = export(settings, settings.registry.chosen(suites), target, generated)
     say(printable(f"{target / name}: {counted(size, 'case')}") for name, size in written.items())
-    say([printable(f"Wrote requirements and schemas to {target}")])
+    say([printable(f"Wrote requirements and schemas to {target}; start with {KIT_GUIDE.name}")])

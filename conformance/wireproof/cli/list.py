@@ -16,7 +16,7 @@ from wireproof.writers.terminal import columns
 @options.config_options
 @click.argument("subject", default="suites", type=click.Choice(catalogue.SUBJECTS, False))
 def command(subject: str, suites: tuple[str, ...], as_json: bool, **shared: Any) -> None:
-    """List suites, requirements, ops, checks, or the kinds of file that `validate` judges."""
+    """List suites, requirements, ops, checks, comparisons, or the kinds of file for `validate`."""
     settings = make_settings(**shared)
     chosen = settings.registry.chosen(suites)
     rows = [row for suite in chosen for row in catalogue.rows(settings, suite, subject)]

@@ -196,6 +196,14 @@ class Suite:
     def case_files(self) -> list[Path]:
         return sorted(self.data.glob("cases/*.jsonl"))
 
+    @cached_property
+    def comparison_meanings(self) -> dict[str, str]:
+        """What each comparison asks, in the words of comparisons.toml."""
+        file = self.data / "comparisons.toml"
+        table = Table(read_toml(file) if file.exists() else {}, str(file)).allow(self.comparisons)
+        unexplained = f"The suite's own comparison, which its {file.name} does not describe."
+        return {name: table.text(name, unexplained) for name in self.comparisons}
+
     def schema(self, name: str) -> "JsonSchema":
         """The schema that `args` names: a file, and after a `#` perhaps a place in it."""
         from wireproof.engine.edges import JsonSchema

@@ -123,7 +123,8 @@ def judged_by(*aspects: Aspect) -> Comparison:
             return Difference(
                 "", f"expected an envelope, got {type_name(got)}", "no envelope", True
             )
-        found = (each for aspect in aspects for each in aspect(args[0], expected, got) if each)
+        partial = args[0] if isinstance(args[0], dict) else {}
+        found = (each for aspect in aspects for each in aspect(partial, expected, got) if each)
         return next((replace(each, volatile=True) for each in found), None)
 
     return compare
