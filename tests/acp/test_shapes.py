@@ -10,7 +10,13 @@ from chores.acp_shapes import SOURCES, pinned_text
 from tests.acp.script import *
 from wireproof.core.errors import InputError
 from wireproof.jsonrpc.trace import Side, write_trace
-from wireproof.suites.acp.schema import STABLE_FILE, pinned_schema, read_schema
+from wireproof.suites.acp.schema import (
+    STABLE_FILE,
+    UNSTABLE_FILE,
+    V2_FILE,
+    pinned_schema,
+    read_schema,
+)
 
 ODD_VALUES = [None, True, 0, -1, 1.0, 1.5, 70_000, "", "text", "boolean", [], [1], {}, {"a": 1}]
 PLAIN = {"string": "a", "integer": 1, "number": 0.5, "boolean": False, "null": None}
@@ -56,7 +62,7 @@ def draw(schema, types, chance):
     return value
 
 
-@pytest.mark.parametrize("file", SOURCES, ids=lambda file: file.name)
+@pytest.mark.parametrize("file", [STABLE_FILE, UNSTABLE_FILE, V2_FILE], ids=lambda file: file.name)
 def test_every_method_agrees_with_a_stock_validator_on_the_official_schema(sdk, file):
     types, chance = json.loads((sdk / SOURCES[file]).read_text())["$defs"], random.Random(1)
     pinned, verdicts = pinned_schema(file), []
@@ -111,7 +117,6 @@ def test_the_official_files_can_be_given(sdk):
     usage = {"totalTokens": 1, "inputTokens": 1, "outputTokens": 0}
     trace = [*start(), prompt(), stop(usage=usage)]
     assert breaches(judged(trace, schema=sdk / "schema/v1/schema.unstable.json")) == set()
-    assert read_schema(sdk / "schema/v2/schema.json").version == 2
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,12 @@
 from wireproof.suites.acp.conversation import Dialect
 from wireproof.suites.acp.rules.cancellation import WithdrawalRules
 from wireproof.suites.acp.rules.capabilities import ClientCapabilityRules
+from wireproof.suites.acp.rules.client_tour import AgentProcessRules, TourRules
+from wireproof.suites.acp.rules.disk import DiskRules
 from wireproof.suites.acp.rules.listing import ListingRules
 from wireproof.suites.acp.rules.messages import EnumRules
+from wireproof.suites.acp.rules.model_input import ModelInputRules
+from wireproof.suites.acp.rules.model_output import ModelOutputRules
 from wireproof.suites.acp.schema import V2_FILE, V2_UNSTABLE_FILE
 from wireproof.suites.acp.v2.activity import ActivityState
 from wireproof.suites.acp.v2.cancels import CancelStateV2
@@ -29,6 +33,7 @@ from wireproof.suites.acp.v2.rules.sessions import SessionNameRules
 from wireproof.suites.acp.v2.rules.settings import SettingRulesV2
 from wireproof.suites.acp.v2.rules.states import BlockedWorkRules, WorkRules
 from wireproof.suites.acp.v2.rules.tools import FileRulesV2, PermissionRules, ToolCallRules
+from wireproof.suites.acp.v2.scripts import WatchedTurnsV2
 from wireproof.suites.acp.v2.sessions import SessionStateV2
 
 V2 = Dialect(
@@ -46,7 +51,7 @@ V2 = Dialect(
         AgentCapabilityRulesV2,
         UnsupportedValueRules,
     ),
-    derived_state=(ActivityState, HistoryState, ItemState, CancelStateV2),
+    derived_state=(ActivityState, HistoryState, ItemState, CancelStateV2, WatchedTurnsV2),
     rules=(
         EnumRules,
         RefusalRulesV2,
@@ -71,5 +76,10 @@ V2 = Dialect(
         ContentRules,
         FileRulesV2,
         ElicitationRulesV2,
+        ModelInputRules,
+        ModelOutputRules,
+        DiskRules,
+        TourRules,
+        AgentProcessRules,
     ),
 )

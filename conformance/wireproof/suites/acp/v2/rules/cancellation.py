@@ -63,7 +63,11 @@ class CancelledWorkRules(ListenerV2):
         if turn.stop_reason == "cancelled":
             self.agent.held(rule)
             self.agent.held(Rule.CANCEL_IS_NO_ERROR)
-            judge_delay(self.agent, turn, update.line)
+            if member(turn.probe, "script"):
+                # rules/model_output.py judges what was left running, whatever the machine's load.
+                self.agent.held(Rule.CANCEL_STOPS_WORK_PROMPTLY)
+            else:
+                judge_delay(self.agent, turn, update.line)
             self._just_cancelled.put(turn.session, None)
         elif turn.stop_reason == "error":
             if turn.proof or speaks_of_a_cancel(member(update.body, "error")):
