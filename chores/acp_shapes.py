@@ -13,7 +13,7 @@ from pathlib import Path
 from wireproof.core.files import read_json, write_text
 from wireproof.core.jsonvalue import Json
 from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE, V2_FILE, V2_UNSTABLE_FILE
-from wireproof.suites.acp.shapes import BOUNDS
+from wireproof.suites.acp.shapes import BOUNDS, DEFAULT_ON_ERROR, DEFAULT_ON_NULL
 
 SOURCES = {
     STABLE_FILE: "schema/v1/schema.json",
@@ -35,6 +35,10 @@ _NESTED = {
 _LISTED = {"allOf", "anyOf", "oneOf"}
 
 
+def _takes_null(schema: Json) -> bool:
+    return any("null" in each.get("type", ()) for each in [schema, *schema.get("anyOf", ())])
+
+
 def _facts(schema: Json, cited: list[str]) -> Json:
     """The schema without its prose. The names of the types that it refers to go into `cited`."""
     if isinstance(schema, bool):
@@ -49,6 +53,8 @@ def _facts(schema: Json, cited: list[str]) -> Json:
             kept[keyword] = [_facts(each, cited) for each in value]
         elif keyword == "properties":
             kept[keyword] = {name: _facts(each, cited) for name, each in value.items()}
+    if not _takes_null(schema):
+        kept |= {mark: True for mark in (DEFAULT_ON_NULL, DEFAULT_ON_ERROR) if schema.get(mark)}
     if "$ref" in kept:
         cited.append(kept["$ref"].removeprefix("#/$defs/"))
     return kept["allOf"][0] if list(kept) == ["allOf"] and len(kept["allOf"]) == 1 else kept

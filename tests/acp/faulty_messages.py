@@ -54,7 +54,7 @@ FAULTS = {
     "snake_case keys": ("11 22 ~12", answered(new(5), give(5, session_id="b"))),
     "a camelCase variant": ("11 ~12", during(update("agentMessageChunk", content=text("a")))),
     "content as bare text": ("11", during(update("agent_message_chunk", content="a"))),
-    "null for an object": ("11", answered(reopen(3, "resume"), line(AGENT, id=3, result=None))),
+    "null for an object": ("~11", answered(reopen(3, "resume"), line(AGENT, id=3, result=None))),
     "an update with an id": ("11", during(line(AGENT, **says().message, id=7), give(7, CLIENT))),
     "a method of the agent": ("11", during(tell("session/cancel", AGENT, sessionId="s"))),
     "an unstable update": ("~11", during(update("prompt_suggestions_update", suggestions=[]))),
@@ -108,11 +108,11 @@ FAULTS = {
     "a bare client refused": ("~33", answered(new(), deny(1, -32603), before=shake({}))),
     "a terminal login unasked": ("34", shake({}, authMethods=[TERMINAL_LOGIN])),
     "a login without effect": (
-        "~35",
+        "~35 ~c:offered-choices",
         answered(ask(5, "authenticate", methodId="a"), give(5), new(6), deny(6, -32000)),
     ),
     "a logout without effect": (
-        "~36",
+        "~36 ~c:offered-choices",
         [
             *(*shake(), new(), deny(1, -32000), ask(2, "authenticate", methodId="a"), give(2)),
             *(ask(3, "logout"), give(3), *ping()),

@@ -23,7 +23,10 @@ FAULTS = {
     "no session/new": ("37", answered(new(5), deny(5, -32601))),
     "no session/prompt": ("37", answered(prompt(), deny(2, -32601))),
     "one id for all sessions": ("38", answered(new(5), give(5, sessionId="s"))),
-    "paths from the launch folder": ("39 ~40", answered(ERRAND, *reads("/bin/note.txt"), stop())),
+    "paths from the launch folder": (
+        "39 ~40",
+        answered(probed(ERRAND, **ERRAND.probe, launch="/bin"), *reads("/bin/note.txt"), stop()),
+    ),
     "a file outside": ("~40", during(*reads("/work/../etc/passwd"))),
     "a file in a folder of a like name": ("~40", during(*reads("/workshop/a"))),
     "one history for all": (
@@ -96,7 +99,7 @@ FAULTS = {
     "close drops the turn": ("7 51", answered(prompt(), on_session(5, "session/close"), give(5))),
     "close fails": ("~52", answered(on_session(5, "session/close"), deny(5, -32603))),
     "close gives null": (
-        "11 ~52",
+        "~11 ~52",
         answered(on_session(5, "session/close"), line(AGENT, id=5, result=None)),
     ),
     "list has no array": ("53", answered(ask(5, "session/list"), give(5))),
@@ -228,11 +231,11 @@ FAULTS = {
         [*configured(), update("config_option_update", configOptions=settings()[1:])],
     ),
     "any mode will do": (
-        "~87",
+        "~87 ~c:offered-choices",
         [*configured(), on_session(5, "session/set_mode", modeId="x"), give(5)],
     ),
     "an unknown value crashes": (
-        "~87",
+        "~87 ~c:offered-choices",
         [*configured(), set_option(5, "effort", "x"), deny(5, -32603)],
     ),
     "a boolean option unasked": ("88 32", start({}, configOptions=[FLAG])),

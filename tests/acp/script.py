@@ -273,4 +273,4 @@ def short_name(requirement):
         if requirement.startswith(family):
             end = requirement.removeprefix(family)
             return letter + (end if end.isdigit() or not letter else f":{end}")
-    raise AssertionError(requirement)
+    return requirement

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.acp import faulty_conduct
 from tests.acp.faulty_messages import BIG, answered, long_reply, spelt
 from tests.acp.faulty_sessions import CANCELLED_AT_PERMISSION, ERRAND, LONG, loaded, withdrawal
 from tests.acp.script import *
@@ -20,18 +21,19 @@ TOUR = [
     *(on_session(21, "session/set_mode", modeId="code"), give(21)),
     update("config_option_update", configOptions=settings("code")),
     *(set_option(22, "effort", "high"), give(22, configOptions=settings("code", "high"))),
-    *(set_option(23, "effort", "x"), deny(23, -32602)),
     *(prompt(2, "Name a bird", LINK, IMAGE, **META), update("plan", entries=[ENTRY])),
     *(tool(locations=[{"path": "/work/a", "line": 1}]), may_i(), choose("yes")),
     *(status("in_progress"), *reads(limit=1, **META), write(), give(61, CLIENT)),
     *(read(), long_reply(), read("/more/b"), deny(60, -32002, CLIENT), status("completed")),
-    *(*terminal(outputByteLimit=4), *output("éé"), *release()),
+    *(*terminal(outputByteLimit=4), status("completed", content=faulty_conduct.SHOWN)),
+    *(*output("éé"), *release(), update("subagent_update", sessionId="child")),
     *(form(), give(80, CLIENT, action="decline"), link(), give(81, CLIENT, action="accept")),
     *(complete(), complete(), tell("_x", AGENT), ask(62, "_x", AGENT), deny(62, -32601, CLIENT)),
     update("usage_update", used=1, size=2, cost={"amount": 1, "currency": "credits"}),
     *(says(messageId="m"), stop(), tell("_x"), ask(24, "_x"), deny(24, -32601)),
     *(*second_session(), *turn(4, "Name a fish", "A cod", "s2")),
-    *(reopen(), quotes(), says(), give(3), *turn(5), reopen(6, "resume"), give(6)),
+    *(reopen(), quotes(), tool(status="completed"), says(), give(3), *turn(5)),
+    *(reopen(6, "resume"), give(6, modes=modes("code"), configOptions=settings("code", "high"))),
     *(prompt(7), tool("u"), may_i(toolCallId="u"), cancel(), choose(None), stop(7, "cancelled")),
     *(prompt(8), withdrawal(8), deny(8, -32800)),
     *(prompt(10), on_session(11, "session/close"), stop(10, "cancelled"), give(11)),
@@ -57,7 +59,9 @@ PROVOCATIONS = [
     *(deny(None, -32600), deny(None, -32700), Event(CLIENT, {"jsonrpc": "2.0", "id": 8})),
     *(deny(8, -32600), prompt(3, session="x"), deny(3, -32002, data={"sessionId": "x"})),
     *(ERRAND, says("It says token"), stop(), End(0, restart=True)),
-    *(*shake(), ask(5, "session/list", cursor="x"), deny(5, -32602), END),
+    *(*shake(), ask(5, "session/list", cursor="x"), deny(5, -32602)),
+    *(new(), give(1, sessionId="s", configOptions=settings()[1:])),
+    *(set_option(6, "effort", "x"), deny(6, -32602), END),
 ]
 
 NEAR_MISSES = {
@@ -141,4 +145,5 @@ NEAR_MISSES = {
     ],
     "a test client hears of v2": [probed(hello(999)), give(0, protocolVersion=2, info=INFO), END],
     "a message that is raw but sound": answered(prompt(), Event(AGENT, raw=spelt(stop()))),
+    **faulty_conduct.NEAR_MISSES,
 }

@@ -16,7 +16,7 @@ from wireproof.jsonrpc import recent
 from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.rules.exchange import MOST_OPEN_REQUESTS
 from wireproof.jsonrpc.trace import read_trace, trace_line
-from wireproof.suites.acp.rules import replay
+from wireproof.suites.acp.state import histories
 
 ROUNDS = int(os.environ.get("WIREPROOF_FUZZ_ROUNDS", "400"))
 TRACES = [*[TOUR, PROVOCATIONS] * 60, *(trace for _, trace in ALL_FAULTS.values())]
@@ -90,7 +90,7 @@ def garbled_lines(records, chance):
 
 
 def remember_only(count, monkeypatch):
-    for module in (recent, replay):
+    for module in (recent, histories):
         monkeypatch.setattr(module, "REMEMBERED", count)
 
 
@@ -123,7 +123,8 @@ def test_what_is_forgotten_is_never_held_against_anyone(monkeypatch):
     many = [entry for number in range(10, 20) for entry in busy_session(number)]
     trace = [*start(), prompt(), tool(), *many, status("completed"), stop(), *turn(4)]
     assert (
-        breaches(judged([*trace, reopen(), quotes(), says(), quotes(), says(), give(3)])) == set()
+        breaches(judged([*trace, reopen(), quotes(), tool(), says(), quotes(), says(), give(3)]))
+        == set()
     )
 
 

@@ -154,6 +154,8 @@ class Conversation:
     """One connection: each side's account and open requests, and the hooks that listen to it."""
 
     protocol: ClassVar[str] = "JSON-RPC"
+    # The rule against members that JSON-RPC does not name, in a message or in its error.
+    custom_key_rule: ClassVar[RuleName | None] = None
     call_type: ClassVar[type[RpcCall]] = RpcCall
     reply_type: ClassVar[type[RpcReply]] = RpcReply
 
@@ -168,6 +170,10 @@ class Conversation:
     def knows(self, caller: Side, method: str) -> bool:
         """Whether the protocol has this method for this caller."""
         return True
+
+    def is_waiting_for_peer(self, call: RpcCall) -> bool:
+        """Whether this request cannot be answered until its sender answers one in turn."""
+        return False
 
     def attach(self, listener: object) -> None:
         """Have the listener's marked methods called, after those of earlier listeners."""

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from wireproof.core.errors import InputError
-from wireproof.core.jsonvalue import Json
+from wireproof.core.jsonvalue import Json, show
 from wireproof.jsonrpc.events import Closing, Conversation, Defect, Moment, RpcCall, RpcReply
 from wireproof.jsonrpc.evidence import Line, got
 from wireproof.jsonrpc.limitations import Limitation
@@ -28,6 +28,8 @@ MOST_OPEN_REQUESTS = 20_000
 _SAFE_INTEGER = 2**53
 # How many open requests are tried as the one whose id a response has garbled.
 _NEAR_MISSES_TRIED = 100
+_MESSAGE_KEYS = {"jsonrpc", "id", "method", "params", "result", "error"}
+_ERROR_KEYS = {"code", "message", "data", "_meta"}
 
 
 class ExchangeRules:
@@ -54,6 +56,10 @@ class ExchangeRules:
         return "id" in value and self._open[side.peer].find(value["id"]) is not None
 
     @property
+    def _is_from_a_log(self) -> bool:
+        return Limitation.PARSED_MESSAGES in self._conversation.limitations
+
+    @property
     def _drops_jsonrpc(self) -> bool:
         return Limitation.NO_JSONRPC_MEMBER in self._conversation.limitations
 
@@ -70,6 +76,9 @@ class ExchangeRules:
             account.held(RpcRule.MESSAGES_NAME_JSON_RPC_2)
         else:
             account.broke(RpcRule.MESSAGES_NAME_JSON_RPC_2, '"jsonrpc" is not "2.0"', line)
+        # A program that logs what it parsed may add members of its own.
+        if not message.keys() <= _MESSAGE_KEYS and not self._is_from_a_log:
+            self._report_custom_keys(side, "a message", message.keys() - _MESSAGE_KEYS, line)
         if "method" not in message:
             self._take_response(side, message, line)
             return
@@ -91,6 +100,14 @@ class ExchangeRules:
             self._survival.see_request(call)
         elif not call.is_known:
             self._survival.see_unknown_notification(call)
+
+    def _report_custom_keys(self, side: Side, holder: str, keys: set[str], line: Line) -> None:
+        """JSON-RPC does not forbid them, and readers pass over them, so they only warn."""
+        if rule := self._conversation.custom_key_rule:
+            fault = (
+                f"{holder} has the custom key {show(min(keys), 60)}, which JSON-RPC does not name"
+            )
+            self._accounts[side].broke(rule, fault, line, warn=True)
 
     def assume_request(self, caller: Side, method: str, request_id: Json, line: Line) -> None:
         """Let the next response with this id be judged by its method, if no request awaits it."""
@@ -140,6 +157,8 @@ class ExchangeRules:
             fits = code is not None and text_at(error, "message") is not None
             fault = "an error lacks an integer code or a message of text"
             account.expect(RpcRule.ERRORS_HAVE_CODE_AND_MESSAGE, fits, fault, line)
+            if fits and (custom_keys := set(error or ()) - _ERROR_KEYS):
+                self._report_custom_keys(side, "an error", custom_keys, line)
         if call := self._open[side.peer].close(message.get("id")):
             account.held(RpcRule.RESPONSES_REPEAT_THE_ID)
         elif not (call := self._explain_unknown_id(side, message, line, failed)):
@@ -197,7 +216,10 @@ class ExchangeRules:
             owed, has_failed = [], False
             if closing.end and could_answer(side, closing.end):
                 owed = [c for c in self._open[side.peer] if c.defect is not Defect.NO_JSON_RPC]
-                has_failed = bool(owed) or _has_quit(side, closing.end)
+                has_quit = _has_quit(side, closing.end)
+                if not has_quit:
+                    owed = [c for c in owed if not self._conversation.is_waiting_for_peer(c)]
+                has_failed = bool(owed) or has_quit
             fatal_line = self._survival.close(side, closing, has_failed)
             for call in owed:
                 if fatal_line is None or self._was_passed_over(call, fatal_line):

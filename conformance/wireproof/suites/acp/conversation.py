@@ -18,9 +18,11 @@ from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Conversation, Defect, RpcCall, RpcReply
 from wireproof.jsonrpc.evidence import Account, Line, RuleName
 from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.reading import text_at
 from wireproof.jsonrpc.recent import Recent
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.catalogue import Gates, advertises, requirement_ids
+from wireproof.suites.acp.history import SessionHistory
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.schema import Schema, pinned_schema
 
@@ -54,6 +56,7 @@ class SessionMoment(Enum):
     UPDATE = "the Update"
     TURN_STARTED = "the Turn that has started"
     TURN_ENDED = "the Turn that has ended"
+    ANSWERED = "the AgentText of a turn of v1 that has ended, and the Line that ended it"
     OBSERVED = "the Observed; a hook may name its source"
 
     # Enum's own hash is written in Python, and this one is taken for every update.
@@ -139,7 +142,8 @@ class Turn:
 
     `cancel` is the `session/cancel` or `session/close` that was sent while it ran. `proof` holds
     the lines which show that the agent read that while the turn was still running; state/cancels.py
-    says how. `probe` is what a test client knew of the prompt that started it.
+    says how. `later_answer` is the agent's first answer to a request that came after the cancel.
+    `probe` is what a test client knew of the prompt that started it.
     """
 
     session: "Session"
@@ -149,6 +153,8 @@ class Turn:
     proof: tuple[Line, ...] = ()
     end: Line | None = None
     stop_reason: str | None = None
+    later_answer: Line | None = None
+    tool_calls: int = 0
     probe: Mapping[str, Json] | None = None
 
 
@@ -171,15 +177,6 @@ class Session:
     parts: Parts = field(default_factory=Parts)
 
 
-@dataclass(frozen=True, slots=True)
-class Said:
-    """The start or end of something said in a turn, which a replay must hold."""
-
-    by_user: bool
-    sample: str
-    line: Line
-
-
 @dataclass
 class ScriptHistory:
     """The session of each marker of the scripted model, and each session's last whole turn."""
@@ -192,10 +189,11 @@ class ScriptHistory:
 class Memory:
     """What outlasts a restart of the agent within one trace."""
 
-    histories: Recent[str, deque[Said]] = field(default_factory=Recent)
-    # The history of each thing said, oldest first, so that the oldest can be dropped.
-    order: deque[deque[Said]] = field(default_factory=deque)
-    tools: Recent[tuple[str, str | None], None] = field(default_factory=Recent)
+    histories: Recent[str, SessionHistory] = field(default_factory=Recent)
+    # The history of each past turn, oldest first, so that the oldest can be dropped.
+    order: deque[SessionHistory] = field(default_factory=deque)
+    # For each session and tool call, the number of the line that started its turn.
+    tools: Recent[tuple[str | None, str | None], int] = field(default_factory=Recent)
     cursors: Recent[str, None] = field(default_factory=Recent)
     deleted: Recent[str, tuple[Line, Line]] = field(default_factory=Recent)
     script_history: ScriptHistory = field(default_factory=ScriptHistory)
@@ -233,6 +231,7 @@ class Dialect:
 
 class Connection(Conversation):
     protocol = "ACP"
+    custom_key_rule = Rule.CUSTOM_DATA_GOES_IN_META
     call_type = AcpCall
     reply_type = AcpReply
 
@@ -273,6 +272,20 @@ class Connection(Conversation):
     def lacks(self, side: Side, capability: str) -> bool:
         """Whether the side has said what it offers, and this is not among it."""
         return side in self.capabilities and not advertises(self.capabilities[side], capability)
+
+    def is_waiting_for_peer(self, call: RpcCall) -> bool:
+        turn = call.turn if isinstance(call, AcpCall) and call.method == PROMPT else None
+        # A cancel ends the wait, though the client must still answer what is open. A test client
+        # leaves it open on purpose.
+        if turn is None or (turn.cancel and (turn.by_close or self.memory.by_tester)):
+            return False
+        asked = self.open_requests[Side.AGENT]
+        return any(each.turn is turn and not (each.defect or each.withdrawn) for each in asked)
+
+    def is_of_an_earlier_turn(self, update: Update, turn: Turn) -> bool:
+        """Whether the update is news of a tool that an earlier turn left running."""
+        key = (update.session.id, text_at(update.body, "toolCallId"))
+        return self.memory.tools.get(key, turn.start.number) < turn.start.number
 
     def find_session(self, session_id: str) -> Session | None:
         return self.busy_sessions.get(session_id) or self.sessions.get(session_id)

@@ -4,14 +4,17 @@ from wireproof.core.jsonvalue import Json
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import Dialect
 from wireproof.suites.acp.rules.acceptance import AcceptanceRules
+from wireproof.suites.acp.rules.addressing import AddressingRules
 from wireproof.suites.acp.rules.cancellation import CancellationRules, WithdrawalRules
 from wireproof.suites.acp.rules.cancelled_outcomes import CancelledOutcomeRules
 from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules, ClientCapabilityRulesV1
+from wireproof.suites.acp.rules.client_system_prompt import ClientSystemPromptRules
 from wireproof.suites.acp.rules.client_tour import AgentProcessRules, TourRules
 from wireproof.suites.acp.rules.disk import DiskRules
 from wireproof.suites.acp.rules.elicitation import ElicitationRules
 from wireproof.suites.acp.rules.files import FileRules
 from wireproof.suites.acp.rules.handshake import HandshakeRules
+from wireproof.suites.acp.rules.kept_settings import KeptSettingRules
 from wireproof.suites.acp.rules.known_programs import KnownProgramRules
 from wireproof.suites.acp.rules.listing import ListingRules
 from wireproof.suites.acp.rules.locations import PathRules
@@ -20,14 +23,18 @@ from wireproof.suites.acp.rules.model_input import ModelInputRules
 from wireproof.suites.acp.rules.model_output import ModelOutputRules
 from wireproof.suites.acp.rules.read_back import ReadBackRules
 from wireproof.suites.acp.rules.refusals import RefusalRules
+from wireproof.suites.acp.rules.repeats import RepeatRules
 from wireproof.suites.acp.rules.replay import ReplayRules
 from wireproof.suites.acp.rules.settings import SettingRules
+from wireproof.suites.acp.rules.subagents import SubagentRules
 from wireproof.suites.acp.rules.system_prompt import SystemPromptRules
 from wireproof.suites.acp.rules.terminals import TerminalRules
 from wireproof.suites.acp.rules.tools import ToolRules
 from wireproof.suites.acp.rules.turns import TurnRules
+from wireproof.suites.acp.rules.usable_values import UsableValueRules
 from wireproof.suites.acp.schema import STABLE_FILE, UNSTABLE_FILE, Schema, pinned_schema
 from wireproof.suites.acp.state.cancels import CancelState
+from wireproof.suites.acp.state.histories import PastTurnState
 from wireproof.suites.acp.state.prompts import PromptTurns
 from wireproof.suites.acp.state.scripts import WatchedTurns
 from wireproof.suites.acp.state.sessions import SessionState
@@ -50,6 +57,7 @@ V1 = Dialect(
     derived_state=(
         CancelState,
         WatchedTurns,
+        PastTurnState,
     ),
     rules=(
         EnumRules,
@@ -58,6 +66,12 @@ V1 = Dialect(
         CancellationRules,
         WithdrawalRules,
         TurnRules,
+        AddressingRules,
+        KeptSettingRules,
+        RepeatRules,
+        SubagentRules,
+        ClientSystemPromptRules,
+        UsableValueRules,
         ReplayRules,
         ListingRules,
         SettingRules,

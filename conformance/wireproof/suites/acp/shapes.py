@@ -9,7 +9,7 @@ is read as `anyOf`, since ACP's variants exclude each other by their tags.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -40,6 +40,11 @@ _UNREAD = re.compile(
     "contains|prefixItems|(pattern|min|max)Properties|dependent.*|exclusive.*"
     r"|multipleOf|uniqueItems|unevaluatedItems|\$dynamicRef"
 )
+# The official schemas mark the members for which their readers fall back on a default.
+DEFAULT_ON_NULL, DEFAULT_ON_ERROR = (
+    "x-deserialize-default-on-null",
+    "x-deserialize-default-on-error",
+)
 # ACP's widest union has a few dozen forms.
 _MOST_FORMS = 2_000
 _FLAWS_PER_VALUE = 10
@@ -54,7 +59,8 @@ class Flaw:
     """One way in which a value misses its shape. `kind` says how, without quoting the value.
 
     A `custom` key breaks no schema. `known` holds the names that would have been right here, and
-    `optional` says that the flaw is within a member that could have been left out.
+    `optional` says that the flaw is within a member that could have been left out. `has_default`
+    marks a null that the official readers take as the member's default.
     """
 
     kind: str
@@ -63,6 +69,12 @@ class Flaw:
     custom: bool = False
     known: tuple[Json, ...] = ()
     optional: bool = False
+    has_default: bool = False
+
+    @property
+    def is_mild(self) -> bool:
+        """Whether the official readers take the value all the same."""
+        return self.custom or self.has_default
 
     @property
     def pointer(self) -> str:
@@ -108,6 +120,13 @@ class _Form:
             self.excluded + other.excluded,
             self.bounds + other.bounds,
         )
+
+    def takes_null_as_default(self, member: str) -> bool:
+        marks = (
+            [DEFAULT_ON_NULL] if member in self.required else [DEFAULT_ON_NULL, DEFAULT_ON_ERROR]
+        )
+        schemas = (each for each in self.members.get(member, ()) if type(each) is dict)
+        return any(schema.get(mark) for schema in schemas for mark in marks)
 
     def constant(self, member: str) -> str | None:
         named = (each.get("const") for each in self.members.get(member, ()) if type(each) is dict)
@@ -258,21 +277,22 @@ class _Variant:
             elif kind is not str or member not in shape.listed_texts:
                 for flaw in shape.flaws(member):
                     found.append(_under(key, flaw, key not in required))
+                    if member is None and self.form.takes_null_as_default(key):
+                        found[-1] = replace(found[-1], has_default=True)
         return _gravest(found) if len(found) > _FLAWS_PER_VALUE else found
 
 
 def _gravest(flaws: Iterable[Flaw]) -> list[Flaw]:
-    """The first few, but never so that custom keys crowd out a breach."""
+    """The first few, but never so that mild flaws crowd out a breach."""
     rest = iter(flaws)
     first = list(islice(rest, _FLAWS_PER_VALUE))
-    if first and all(flaw.custom for flaw in first):
-        first += islice((flaw for flaw in rest if not flaw.custom), 1)
+    if first and all(flaw.is_mild for flaw in first):
+        first += islice((flaw for flaw in rest if not flaw.is_mild), 1)
     return first
 
 
 def _under(step: str | int, flaw: Flaw, optional: bool = False) -> Flaw:
-    path = (step, *flaw.path)
-    return Flaw(flaw.kind, flaw.got, path, flaw.custom, flaw.known, flaw.optional or optional)
+    return replace(flaw, path=(step, *flaw.path), optional=flaw.optional or optional)
 
 
 def _not_among(value: Json, values: Sequence[Json]) -> Flaw:

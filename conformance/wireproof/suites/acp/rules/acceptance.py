@@ -1,11 +1,14 @@
 """A request without a defect is served: what sessions and prompts must take.
 
 Each such request tries a few features, listed from the least usual to the most. A result keeps the
-rules of them all. An error is laid to the first; it fails a must rule only if its code says that
-the request was not understood, since a model or a server may just be down.
+rules of them all. An error is laid to the first, and fails a must rule only if nothing else can
+explain it. The model may be down, a folder or a file may be missing, or the agent may be passing on
+an error of the client's.
 """
 
-from wireproof.core.jsonvalue import Json, member
+import re
+
+from wireproof.core.jsonvalue import Json, dump_json, member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Closing, Defect, Moment, on
 from wireproof.jsonrpc.evidence import Line, RuleName
@@ -21,12 +24,31 @@ from wireproof.suites.acp.conversation import (
     AcpCall,
     AcpReply,
     Listener,
+    SessionMoment,
+    Turn,
 )
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.rules.capabilities import RICH_BLOCKS
 
 _Features = list[tuple[RuleName, str]]
 _NOT_UNDERSTOOD = (Code.INVALID_REQUEST, Code.METHOD_NOT_FOUND, Code.INVALID_PARAMS)
+_MUST_RULES = (
+    Rule.TEXT_IS_ACCEPTED,
+    Rule.RESOURCE_LINKS_ARE_ACCEPTED,
+    Rule.STDIO_MCP_SERVERS_ARE_ACCEPTED,
+)
+# Words in an error that point at the model, or at something that the request named.
+_OUTAGE = re.compile(
+    r"rate.?limit|quota|credit|api.?(key|error)|overloaded|timed out|ECONN|fetch failed"
+    r"|connection (error|refused)|cannot connect|unauthorized",
+    re.IGNORECASE,
+)
+_BAD_INPUT = re.compile(
+    r"not exist|n't exist|no such|not found|ENOENT|EACCES|denied|not a directory|outside|\bcwd\b"
+    r"|working directory|spawn|too (long|large|big)|context (window|length)|\bmodel\b",
+    re.IGNORECASE,
+)
+_ERROR_CHARACTERS_READ = 2_000
 _AFTER_SETUP = {
     LOAD: (Rule.LOADED_SESSION_TAKES_PROMPTS, "a prompt after load"),
     RESUME: (Rule.RESUMED_SESSION_TAKES_PROMPTS, "a prompt after resume"),
@@ -41,11 +63,19 @@ _METHOD_RULES = {
 
 
 class AcceptanceRules(Listener):
+    # Whether a prompt is answered only after the model has, so that an outage can fail it.
+    prompt_waits_for_the_model = True
+
     def begin(self) -> None:
         self._context: dict[AcpCall, _Features] = {}
         self._issued: Recent[str, Line] = Recent()
         self._servers: Recent[str, Line] = Recent()
-        self._takes_text = False
+        self._sound_folders: Recent[str | None, None] = Recent()
+        self._takes_text = self._has_spoken = False
+        self._client_error: tuple[Turn | None, int | None] | None = None
+        # An error that fails its rule unless the turns after it show that the model went down.
+        self._suspect: tuple[RuleName, str, tuple[Line, Line]] | None = None
+        self._is_next_turn_over = False
 
     @on(Moment.CALL, PROMPT)
     def see_prompt(self, call: AcpCall) -> None:
@@ -92,7 +122,10 @@ class AcceptanceRules(Listener):
             self.agent.held(rule)
         if call.method in (NEW, PROMPT):
             self.agent.held(Rule.BASELINE_METHODS_ARE_SERVED)
-        self._takes_text |= call.method == PROMPT
+        if call.method == PROMPT:
+            self._takes_text = True
+            return
+        self._sound_folders.put(text_at(call.params, "cwd"), None)
         for server in list_at(call.params, "mcpServers"):
             if text_at(server, "command") and (name := text_at(server, "name")) is not None:
                 self._servers.put(name, call.line)
@@ -100,26 +133,89 @@ class AcceptanceRules(Listener):
     @on(Moment.ERROR, PROMPT, *SETUPS)
     def see_error(self, reply: AcpReply) -> None:
         call, code = reply.call, reply.code
-        rule, what = self._features(call)[0]
+        features = self._features(call)
+        rule, what = features[0]
         if reply.is_blameless or call.withdrawn or (call.method == PROMPT and _was_cancelled(call)):
             return
-        if code == Code.METHOD_NOT_FOUND:
+        if code == Code.METHOD_NOT_FOUND and not self._may_be_passed_on(reply):
             kind = f"{call.method} is not implemented"
             self.agent.broke(_METHOD_RULES[call.method], kind, *reply.lines)
         elif call.method in (NEW, PROMPT):
-            is_sure = self._proves_refusal(rule, reply)
-            if rule == Rule.TEXT_IS_ACCEPTED and not is_sure:
-                rule, what = Rule.VALID_REQUESTS_SUCCEED, f"a valid {PROMPT}"
-            self.agent.broke(rule, f"{what} got {reply.outcome}", *reply.lines, warn=not is_sure)
+            has_other_cause = self._has_other_cause(reply)
+            is_sure = not has_other_cause and self._proves_refusal(rule, reply)
+            is_beside_the_point = has_other_cause or rule == Rule.TEXT_IS_ACCEPTED
+            if is_beside_the_point and not is_sure and rule in _MUST_RULES:
+                rule, what = features[-1]
+            if is_sure and code not in _NOT_UNDERSTOOD and self.prompt_waits_for_the_model:
+                self._judge_suspect(is_model_up=True)
+                self._suspect = (rule, f"{what} got {reply.outcome}", reply.lines)
+            else:
+                fault = f"{what} got {reply.outcome}"
+                self.agent.broke(rule, fault, *reply.lines, warn=not is_sure)
         elif call.session and call.session.active:
-            # Any other session may be one that the agent never stored.
             self.agent.broke(rule, f"{what} got {reply.outcome}", *reply.lines, warn=True)
+        elif self._has_a_history(call):
+            # Any other session may be one that the agent never stored.
+            fault = f"{call.method} does not find the agent's own session, which had a turn"
+            detail = f"it got {reply.outcome}"
+            self.agent.broke(Rule.VALID_REQUESTS_SUCCEED, fault, *reply.lines, detail=detail)
+
+    def _has_a_history(self, call: AcpCall) -> bool:
+        history = self.memory.histories.get(call.session_id or "")
+        return bool(history and history.turns and history.cwd == text_at(call.params, "cwd"))
+
+    def _may_be_passed_on(self, reply: AcpReply) -> bool:
+        """Whether the client gave the agent this very error during the turn."""
+        return reply.call.turn is not None and (reply.call.turn, reply.code) == self._client_error
+
+    def _has_other_cause(self, reply: AcpReply) -> bool:
+        """Whether there are signs that the error is not about the feature that was tried."""
+        words = dump_json(reply.error)[:_ERROR_CHARACTERS_READ]
+        if self._may_be_passed_on(reply) or _OUTAGE.search(words):
+            return True
+        if self.memory.by_tester:
+            return False  # Its folders, files and servers exist, and its prompts are short.
+        texts = texts_in(list_at(reply.call.params, "prompt"), "text")
+        is_command_or_blank = any(text.strip()[:1] in ("", "/") for text in texts)
+        return is_command_or_blank or bool(_BAD_INPUT.search(words))
 
     def _proves_refusal(self, rule: RuleName, reply: AcpReply) -> bool:
         """Whether the error is a refusal of this rule's feature, and no passing failure."""
-        # A test client knows its resource link to be sound, and saw the model at work.
-        is_sound_link = rule == Rule.RESOURCE_LINKS_ARE_ACCEPTED and self.memory.by_tester
-        return reply.code in _NOT_UNDERSTOOD or (is_sound_link and self._takes_text)
+        call, by_tester = reply.call, self.memory.by_tester
+        if reply.code not in _NOT_UNDERSTOOD:
+            # A test client knows its resource link to be sound, and saw the model at work.
+            is_model_up = self._has_spoken if self.prompt_waits_for_the_model else self._takes_text
+            return rule == Rule.RESOURCE_LINKS_ARE_ACCEPTED and by_tester and is_model_up
+        if call.method == NEW and not by_tester:
+            # The folder may be at fault, unless it has served before or the error says otherwise.
+            names_servers = "mcp" in dump_json(reply.error).lower()
+            return names_servers or text_at(call.params, "cwd") in self._sound_folders
+        return True
+
+    @on(Moment.ERROR)
+    def see_client_error(self, reply: AcpReply) -> None:
+        if reply.call.side is Side.AGENT:
+            self._client_error = (reply.call.turn, reply.code)
+
+    @on(SessionMoment.ANSWERED)
+    def see_answer(self, _: object) -> None:
+        self._has_spoken = True
+        self._judge_suspect(is_model_up=True)
+
+    @on(SessionMoment.TURN_ENDED)
+    def see_end_of_turn(self, turn: Turn) -> None:
+        self._is_next_turn_over |= self._suspect is not None and not turn.cancel
+
+    def _judge_suspect(self, is_model_up: bool) -> None:
+        if self._suspect:
+            rule, fault, lines = self._suspect
+            detail = "" if is_model_up else "the model may have been down, as no answer followed"
+            self.agent.broke(rule, fault, *lines, detail=detail, warn=not is_model_up)
+            self._suspect, self._is_next_turn_over = None, False
+
+    @on(Moment.CLOSE)
+    def judge_last_suspect(self, _: Closing) -> None:
+        self._judge_suspect(is_model_up=not self._is_next_turn_over)
 
     @on(Moment.RESULT)
     @on(Moment.ERROR)
@@ -135,9 +231,9 @@ class AcceptanceRules(Listener):
         if (name := text_at(reply.result, "sessionId")) is not None:
             if self._issued:
                 first, kind = self._issued.get(name), "a session id is given out twice"
-                self.agent.expect(
-                    Rule.SESSION_IDS_ARE_DISTINCT, first is None, kind, first, reply.line
-                )
+                # No two sessions that exist share the id of one that was deleted.
+                rule, was_deleted = Rule.SESSION_IDS_ARE_DISTINCT, name in self.memory.deleted
+                self.agent.expect(rule, first is None, kind, first, reply.line, warn=was_deleted)
             self._issued.put(name, reply.line.kept())
 
     @on(Moment.RESULT, "session/close")

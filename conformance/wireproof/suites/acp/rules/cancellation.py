@@ -13,8 +13,11 @@ from wireproof.jsonrpc.evidence import Account, Line
 from wireproof.jsonrpc.reading import integer_at
 from wireproof.jsonrpc.trace import Closer, Side
 from wireproof.suites.acp.conversation import (
+    CLOSE,
+    LOAD,
     PERMISSION,
     PROMPT,
+    RESUME,
     AcpCall,
     AcpReply,
     Listener,
@@ -23,15 +26,19 @@ from wireproof.suites.acp.conversation import (
     Update,
 )
 from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.rules.tools import chosen_kind
 
 # Long enough for any loaded machine, and longer than a user who pressed stop will wait.
 _PROMPT_MILLISECONDS = 10_000
-_ABORT = re.compile("cancel|abort", re.IGNORECASE)
+# A connection to the model may be aborted with no cancel at all.
+_ABORT = re.compile("cancel|(?<!conn)(?<!connection )abort", re.IGNORECASE)
 
 
 class CancellationRules(Listener):
     def begin(self) -> None:
         self._last_prompt = 0
+        # The running turns that the client has given any reason to end as cancelled.
+        self._asked_to_stop: set[Turn | None] = set()
 
     @on(SessionMoment.UPDATE, "tool_call")
     def judge_new_work(self, update: Update) -> None:
@@ -66,17 +73,47 @@ class CancellationRules(Listener):
         elif not reply.failed and turn.proof:
             kind = "the turn was not answered cancelled, though the agent had read the cancel"
             self.agent.broke(_rule_for(turn), kind, *lines)
-        elif (
-            reply.failed
-            and not reply.call.withdrawn
-            and (turn.proof or speaks_of_a_cancel(reply.error))
-        ):
-            kind = f"a cancelled turn got {reply.outcome}"
-            self.agent.broke(
-                Rule.CLOSE_CANCELS_THE_TURN if turn.by_close else Rule.CANCEL_IS_NO_ERROR,
-                kind,
-                *lines,
-            )
+        elif reply.failed and not reply.call.withdrawn:
+            self._judge_error(turn, reply)
+
+    def _judge_error(self, turn: Turn, reply: AcpReply) -> None:
+        """Without proof, the turn may have failed by itself just before the cancel was read."""
+        is_proven = bool(turn.proof) or speaks_of_a_cancel(reply.error)
+        if not is_proven and (reply.is_blameless or not (turn.by_close or turn.later_answer)):
+            return
+        rule = Rule.CLOSE_CANCELS_THE_TURN if turn.by_close else Rule.CANCEL_IS_NO_ERROR
+        fault = f"a cancelled turn got {reply.outcome}"
+        lines = (turn.start, turn.cancel, *(turn.proof or [turn.later_answer]), reply.line)
+        detail = (
+            "session/close should end it with the stop reason cancelled" if turn.by_close else ""
+        )
+        self.agent.broke(rule, fault, *lines, detail=detail, warn=not is_proven)
+
+    @on(Moment.CALL, "session/cancel", CLOSE, "session/delete", "logout", LOAD, RESUME)
+    def see_reason_to_stop(self, call: AcpCall) -> None:
+        if call.turn:
+            self._asked_to_stop.add(call.turn)
+        elif call.method == "logout":
+            self._asked_to_stop.update(self.connection.running)
+
+    @on(Moment.RESULT, PERMISSION, "elicitation/create")
+    def see_cancelling_reply(self, reply: AcpReply) -> None:
+        outcome = member(reply.result, "outcome", "outcome") or member(reply.result, "action")
+        # Some agents offer a rejection that also ends the turn.
+        is_refusal = outcome in ("cancelled", "cancel") or "reject" in (chosen_kind(reply) or "")
+        if (turn := reply.call.turn) and not turn.end and is_refusal:
+            self._asked_to_stop.add(turn)
+
+    @on(Moment.RESULT, PROMPT)
+    @on(Moment.ERROR, PROMPT)
+    def judge_unasked_cancel(self, reply: AcpReply) -> None:
+        call, turn = reply.call, reply.call.turn
+        if turn in self._asked_to_stop:
+            self._asked_to_stop.remove(turn)
+        elif turn and turn.stop_reason and not call.defect and not call.withdrawn:
+            fault = "the turn ends with the stop reason cancelled, though no cancel was sent"
+            is_kept = turn.stop_reason != "cancelled"
+            self.agent.expect(Rule.CANCELLED_NEEDS_A_CANCEL, is_kept, fault, *reply.lines)
 
     @on(Moment.UNANSWERED, PROMPT)
     def judge_silence(self, call: AcpCall) -> None:

@@ -1,13 +1,13 @@
 """Where the agent's file calls reach, and how the client serves them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from wireproof.core.jsonvalue import dump_json
+from wireproof.core.jsonvalue import Json, dump_json, member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Moment, on
 from wireproof.jsonrpc.evidence import Line
-from wireproof.jsonrpc.reading import integer_at, text_at
+from wireproof.jsonrpc.reading import integer_at, text_at, texts_in
 from wireproof.suites.acp.conversation import (
     PERMISSION,
     AcpCall,
@@ -28,59 +28,79 @@ _NO_SUCH_FILE = re.compile("ENOENT|no such file|file not found|does not exist", 
 
 
 @dataclass(slots=True)
-class _Errand:
-    """A test client's prompt to read a file of the session's cwd by its relative name."""
+class _RelativeRead:
+    """A test client's prompt to read a file of the session's cwd by its relative name.
+
+    A path that leads elsewhere may be the model's own guess. It is surely the agent's doing if the
+    model `gave_the_name` as it stands, or if it lies in the folder where the agent was launched.
+    """
 
     name: str
     content: str | None
-    is_done: bool = False
-    astray: Line | None = None
+    launch_folder: str | None
+    gave_the_name: bool
+    is_found: bool = False
+    stray: tuple[str, Line] | None = None
+    # The absolute paths that the model itself gave to a tool.
+    paths_of_the_model: set[str] = field(default_factory=set)
+
+    def see_input(self, raw_input: Json) -> None:
+        for value in texts_in(list(raw_input.values())) if type(raw_input) is dict else []:
+            if plain_path(value) == plain_path(self.name):
+                self.gave_the_name = True
+            elif is_absolute(value) and self.is_named_by(value):
+                self.paths_of_the_model.add(value)
+
+    def is_named_by(self, path: str) -> bool:
+        return plain_path(path).endswith("/" + plain_path(self.name))
 
 
 class FileRules(Listener):
     def begin(self) -> None:
-        self._errands: dict[Turn, _Errand] = {}
+        self._reads: dict[Turn, _RelativeRead] = {}
         self._permitted: set[Turn] = set()
 
     @on(SessionMoment.TURN_STARTED)
-    def see_errand(self, turn: Turn) -> None:
+    def see_relative_read(self, turn: Turn) -> None:
         if name := text_at(turn.probe, "relative"):
-            self._errands[turn] = _Errand(name, text_at(turn.probe, "content"))
+            content, launch = text_at(turn.probe, "content"), text_at(turn.probe, "launch")
+            is_scripted = member(turn.probe, "scripted") is True
+            self._reads[turn] = _RelativeRead(name, content, launch, is_scripted)
 
     def _see_path(self, session: Session, path: str, line: Line) -> None:
-        errand = self._errands.get(session.turn) if session.turn else None
-        if not (errand and session.roots and is_absolute(path)):
-            return
-        if plain_path(path).endswith("/" + plain_path(errand.name)):
+        read = self._reads.get(session.turn) if session.turn else None
+        if read and session.roots and is_absolute(path) and read.is_named_by(path):
             if is_within(path, session.roots[0]):
-                errand.is_done = True
-            else:
-                errand.astray = errand.astray or line
+                read.is_found = True
+            elif read.stray is None or read.stray[0] in read.paths_of_the_model:
+                read.stray = path, line
 
     @on(SessionMoment.UPDATE, "tool_call", "tool_call_update", "agent_message_chunk")
     @on(SessionMoment.UPDATE, "tool_call_content_chunk", "agent_message")
     def see_update(self, update: Update) -> None:
-        if self._errands and (turn := update.session.turn) and (errand := self._errands.get(turn)):
+        if self._reads and (turn := update.session.turn) and (read := self._reads.get(turn)):
+            read.see_input(member(update.body, "rawInput"))
             for path in tool_paths(update.body):
                 self._see_path(update.session, path, update.line)
-            errand.is_done |= bool(errand.content and errand.content in dump_json(update.body))
+            read.is_found |= bool(read.content and read.content in dump_json(update.body))
 
     @on(SessionMoment.TURN_ENDED)
-    def judge_errand(self, turn: Turn) -> None:
+    def judge_relative_read(self, turn: Turn) -> None:
         """A model may guess at a path first, so only never finding the file counts."""
-        session = turn.session
         self._permitted.discard(turn)
-        errand = self._errands.pop(turn, None)
-        if errand and (errand.is_done or errand.astray):
-            kind = "a relative path is taken from outside the session's cwd"
-            self.agent.expect(
-                Rule.CWD_ANCHORS_RELATIVE_PATHS,
-                errand.is_done,
-                kind,
-                session.setup,
-                turn.start,
-                errand.astray,
-            )
+        read, rule = self._reads.pop(turn, None), Rule.CWD_ANCHORS_RELATIVE_PATHS
+        if read and read.is_found:
+            self.agent.held(rule)
+        elif read and read.stray:
+            path, line = read.stray
+            is_from_launch = bool(read.launch_folder and is_within(path, read.launch_folder))
+            is_scripted = member(turn.probe, "scripted")
+            if is_from_launch or is_scripted or path not in read.paths_of_the_model:
+                is_sure = is_from_launch or read.gave_the_name
+                fault = "a relative path is taken from outside the session's cwd"
+                detail = "" if is_sure else "the model may have chosen that path itself"
+                lines = (turn.session.setup, turn.start, line)
+                self.agent.broke(rule, fault, *lines, detail=detail, warn=not is_sure)
 
     @on(Moment.RESULT, PERMISSION)
     def see_permission(self, reply: AcpReply) -> None:

@@ -31,6 +31,7 @@ class HandshakeRules(Listener):
         self._hello: AcpCall | None = None
         self._is_done = Limitation.STARTS_MIDWAY in self.connection.limitations
         self._strange_version: Line | None = None
+        self._offered_logins: set[str] | None = None
         self._terminal_logins: set[str] = set()
         self._login: Line | None = None
         self._logout: Line | None = None
@@ -102,6 +103,7 @@ class HandshakeRules(Listener):
         has_name = names_itself(member(result, self.agent_info))
         fault = f"{self.agent_info} lacks a name or a version"
         self.agent.expect(Rule.AGENT_NAMES_ITSELF, has_name, fault, reply.line)
+        self._offered_logins = set(texts_in(logins, self.login_id))
         in_terminal = [login for login in logins if text_at(login, "type") == "terminal"]
         self._terminal_logins = set(texts_in(in_terminal, self.login_id))
         if self.connection.lacks(Side.CLIENT, "auth.terminal"):
@@ -164,6 +166,10 @@ class HandshakeRules(Listener):
                 f"{call.method} names a terminal login",
                 *lines,
             )
+            if self._offered_logins is not None and not call.defect:
+                is_offered = text_at(call.params, "methodId") in self._offered_logins
+                fault = "the client chooses a way to log in that was not offered"
+                self.client.expect(Rule.CHOICES_WERE_OFFERED, is_offered, fault, *lines)
 
     @on(Moment.RESULT, *_LOGINS, *_LOGOUTS)
     def see_login_change(self, reply: AcpReply) -> None:

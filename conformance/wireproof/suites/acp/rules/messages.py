@@ -20,6 +20,7 @@ from wireproof.suites.acp.conversation import (
     Update,
 )
 from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.retired import retired_member, retired_method
 from wireproof.suites.acp.schema import Schema, pinned_schema
 from wireproof.suites.acp.shapes import MISSING, Flaw, Shape
 
@@ -72,6 +73,7 @@ _NARROWER = narrower_rules(
 )
 # The elicitation page has receivers ignore it on a refusal, so it is no custom key there.
 _TOLERATED = {("elicitation/create result", "/content")}
+_UNSTABLE = "an unstable or later schema has it"
 _SECRET_STEPS = {"env", "headers"}
 
 
@@ -88,6 +90,12 @@ class ShapeRules(Listener):
             self._judge_params(call, known.request if call.is_request else known.notification)
             return
         call.mark(Defect.IRREGULAR if call.is_known else Defect.UNKNOWN_METHOD)
+        if type(call.params) not in (dict, list):
+            call.mark(Defect.NO_JSON_RPC)
+            fault = "params must be an object or an array"
+            account.broke(
+                RpcRule.MESSAGES_FIT_THEIR_SHAPE, fault, call.line, detail=got(call.params)
+            )
         if method.startswith("_"):
             account.held(Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE)
             self._judge_extension(call)
@@ -105,11 +113,10 @@ class ShapeRules(Listener):
                 warn=True,
             )
         else:
-            account.broke(
-                Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE,
-                f"{clip(method, 60)} is no method of ACP",
-                call.line,
-            )
+            rule = Rule.CUSTOM_METHODS_START_WITH_UNDERSCORE
+            retired = retired_method(self.connection.dialect.version, method)
+            fault = f"{clip(method, 60)} is no method of ACP"
+            account.broke(rule, fault, call.line, detail=retired, warn=bool(retired))
 
     def _judge_extension(self, call: AcpCall) -> None:
         if offers := self.connection.capabilities:
@@ -130,10 +137,10 @@ class ShapeRules(Listener):
             return
         elif flaws := self._judge(call, role, shape, call.params, call.line):
             # The official SDKs pass over a broken member that is optional, as the schema allows.
-            is_vital = any(not (f.custom or f.optional) and len(f.path) < 2 for f in flaws)
-            # A custom key excuses a refusal, but not what is done once the request is taken.
-            call.has_custom_keys = any(flaw.custom for flaw in flaws)
-            if not all(flaw.custom for flaw in flaws):
+            is_vital = any(not (f.is_mild or f.optional) and len(f.path) < 2 for f in flaws)
+            # A mild flaw excuses a refusal, but not what is done once the request is taken.
+            call.has_custom_keys = any(flaw.is_mild for flaw in flaws)
+            if not all(flaw.is_mild for flaw in flaws):
                 call.mark(Defect.MALFORMED if is_vital else Defect.IRREGULAR)
 
     @on(Moment.RESULT)
@@ -188,14 +195,23 @@ class ShapeRules(Listener):
             )
             is_unstable = may_be_unstable and not any(_is_under(p, flaw.path) for p in standing)
             kind = f"{subject}{' at ' if flaw.path else ''}{clip(flaw.place, 120)} {flaw.kind}"
-            detail = "an unstable or later schema has it" if is_unstable else _detail(flaw)
+            excuse = _UNSTABLE if is_unstable else self._excuse(subject, flaw, shape)
             for judged, rule in self._rules_for(side, call, subject, flaw):
-                judged.broke(rule, kind, *lines, detail=detail, warn=is_unstable)
+                judged.broke(rule, kind, *lines, detail=excuse or _detail(flaw), warn=bool(excuse))
             if side is Side.AGENT and (right := _right_spelling(flaw)):
                 account.broke(
                     Rule.NAMES_KEEP_THEIR_CASE, f"{flaw.got!r} is spelt {right!r}", *lines
                 )
         return flaws
+
+    def _excuse(self, subject: str, flaw: Flaw, shape: Shape) -> str:
+        """Why a flaw only warns, or nothing if it fails."""
+        if flaw.has_default:
+            return "got null, which the official readers take as the default"
+        is_null_result = not flaw.path and flaw.got is None and subject.endswith(" result")
+        if is_null_result and not shape.flaws({}):
+            return "got null, which readers commonly take as {}"
+        return retired_member(self.connection.dialect.version, subject, flaw)
 
     def _rules_for(
         self, side: Side, call: AcpCall, subject: str, flaw: Flaw

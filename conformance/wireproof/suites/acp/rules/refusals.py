@@ -4,6 +4,7 @@ from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Defect, Moment, on
 from wireproof.suites.acp.conversation import (
+    CLOSE,
     LOAD,
     RESUME,
     AcpReply,
@@ -96,6 +97,8 @@ class RefusalRules(Listener):
         call = reply.call
         if call.defect is Defect.UNKNOWN_METHOD and call.method.startswith("_"):
             return True
+        if call.method == CLOSE and call.defect is Defect.NO_SUCH_SESSION and not reply.failed:
+            return True  # An agent may refuse to close what is not open, but need not.
         if reply.code == Code.METHOD_NOT_FOUND:
             return not call.is_known or call.method in self.optional_methods
         if reply.code == Code.NOT_FOUND and call.defect is Defect.MALFORMED:

@@ -10,6 +10,7 @@ from wireproof.jsonrpc.reading import list_at, text_at, texts_in
 from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.conversation import (
     SETUPS,
+    AcpCall,
     AcpReply,
     Listener,
     SessionMoment,
@@ -36,6 +37,8 @@ class SessionSettings:
     modes: tuple[str, ...] = ()
     mode: str | None = None
     options: dict[str, _Option] = field(default_factory=dict)
+    # Once a reply has only the option that was set: the list before it, and that list's line.
+    last_full_list: tuple[dict[str, _Option], Line] | None = None
 
     @property
     def mode_option(self) -> _Option | None:
@@ -148,6 +151,21 @@ class SettingRules(Listener):
             )
         return is_offered and not (reply.failed and reply.is_blameless)
 
+    @on(Moment.CALL, _SET_MODE, _SET_OPTION)
+    def judge_choice(self, call: AcpCall) -> None:
+        settings, rule = self._sessions.get(call.session_id), Rule.CHOICES_WERE_OFFERED
+        if call.defect or settings is None:
+            return
+        if call.method == _SET_MODE:
+            is_offered = text_at(call.params, "modeId") in settings.modes
+            fault = "the client sets a mode that the agent has not offered"
+            self.client.expect(rule, is_offered, fault, settings.mode_line, call.line)
+        else:
+            option = settings.options.get(text_at(call.params, "configId") or "")
+            is_offered = option is not None and member(call.params, "value") in option.choices
+            fault = f"the client sets {'a value' if option else 'an option'} that was not offered"
+            self.client.expect(rule, is_offered, fault, settings.listing, call.line)
+
     @on(Moment.RESULT, _SET_MODE)
     @on(Moment.ERROR, _SET_MODE)
     def judge_set_mode(self, reply: AcpReply) -> None:
@@ -190,17 +208,17 @@ class SettingRules(Listener):
                 warn=reply.code != is_sure,
             )
         elif has_list:
-            self._judge_list(reply, name, before, settings.options, listing)
+            self._judge_list(reply, name, before, settings, listing)
 
     def _judge_list(
         self,
         reply: AcpReply,
         name: str,
         before: dict[str, _Option],
-        after: dict[str, _Option],
+        settings: SessionSettings,
         listing: Line,
     ) -> None:
-        lines, old = (listing, *reply.lines), before[name]
+        lines, old, after = (listing, *reply.lines), before[name], settings.options
         if name not in after:
             self.agent.broke(
                 Rule.SETTING_AN_OPTION_RETURNS_ALL, "the option that was set is left out", *lines
@@ -209,13 +227,31 @@ class SettingRules(Listener):
             self.agent.broke(
                 Rule.SETTING_AN_OPTION_RETURNS_ALL, "the option still has its old value", *lines
             )
+        elif len(after) > 1:
+            settings.last_full_list = None
+            self.agent.held(Rule.SETTING_AN_OPTION_RETURNS_ALL)
         else:
-            # Other options may depend on the model, and go with it.
-            is_full, kind = len(after) >= min(len(before), 2), "the other options are left out"
-            self.agent.expect(
-                Rule.SETTING_AN_OPTION_RETURNS_ALL,
-                is_full,
-                kind,
-                *lines,
-                warn=old.category == "model",
-            )
+            if len(before) > 1:
+                settings.last_full_list = before, listing
+            self._judge_lone_option(reply, name, settings, is_news=len(before) > 1)
+
+    def _judge_lone_option(
+        self, reply: AcpReply, name: str, settings: SessionSettings, is_news: bool
+    ) -> None:
+        """The reply has only the option that was set. The others may depend on it, and be gone.
+
+        They cannot be if it has the value with which they were listed. Nor does a mode go with
+        anything but the model, while the session still has modes.
+        """
+        full, listing = settings.last_full_list or ({}, None)
+        rule, fault = Rule.SETTING_AN_OPTION_RETURNS_ALL, "the other options are left out"
+        old = full.get(name)
+        had_modes = settings.modes and any(each.category == "mode" for each in full.values())
+        lost_modes = had_modes and old and old.category not in ("mode", "model")
+        if lost_modes or (old and old.value == settings.options[name].value):
+            self.agent.broke(rule, fault, listing, *reply.lines)
+        elif is_news:
+            detail = "they may depend on the one that was set"
+            self.agent.broke(rule, fault, listing, *reply.lines, detail=detail, warn=True)
+        else:
+            self.agent.held(rule)

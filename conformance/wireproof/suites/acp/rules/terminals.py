@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 
-from wireproof.core.jsonvalue import member
+from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.events import Closing, Moment, on
 from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.limitations import Limitation
 from wireproof.jsonrpc.reading import integer_at, list_at, text_at, texts_in
 from wireproof.jsonrpc.recent import Recent
+from wireproof.jsonrpc.trace import Closer, Side
 from wireproof.suites.acp.conversation import (
+    PERMISSION,
     PROMPT,
     AcpCall,
     AcpReply,
     Listener,
+    Session,
     SessionMoment,
     Turn,
     Update,
@@ -34,6 +37,7 @@ class _Terminal:
     turn: Turn | None
     limit: int | None
     opening: str = ""
+    is_shown: bool = False
     kill: Line | None = None
     release: Line | None = None
     freed: Line | None = None
@@ -81,16 +85,30 @@ class TerminalRules(Listener):
             self.agent.held(Rule.TERMINALS_ARE_RELEASED)
 
     @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
-    def see_embedding(self, update: Update) -> None:
-        session = update.session
-        for name in texts_in(list_at(update.body, "content"), "terminalId") if session.turn else ():
-            is_known = not self._terminals.never_had((session.id, name))
-            self.agent.expect(
-                Rule.TERMINAL_IDS_ARE_LIVE,
-                is_known,
-                "a tool shows a terminal never created",
-                update.line,
-            )
+    def see_tool(self, update: Update) -> None:
+        if "content" in update.body:
+            self._judge_embedding(update.session, update.body, update.line)
+
+    @on(Moment.CALL, PERMISSION)
+    def see_tool_in_question(self, call: AcpCall) -> None:
+        if call.session:
+            self._judge_embedding(call.session, member(call.params, "toolCall"), call.line)
+
+    def _judge_embedding(self, session: Session, tool: Json, line: Line) -> None:
+        if session.opening:
+            return  # A replay shows the terminals of the past.
+        for name in texts_in(list_at(tool, "content"), "terminalId"):
+            if session.turn:
+                is_known = not self._terminals.never_had((session.id, name))
+                fault = "a tool shows a terminal never created"
+                self.agent.expect(Rule.TERMINAL_IDS_ARE_LIVE, is_known, fault, line)
+            terminal = self._terminals.get((session.id, name))
+            # The client keeps showing a terminal after its release, so an update may repeat it.
+            if terminal and not terminal.is_shown:
+                terminal.is_shown = True
+                rule, release = Rule.TERMINALS_ARE_SHOWN_BEFORE_RELEASE, terminal.release
+                fault = "a terminal is first embedded in a tool call after its release"
+                self.agent.expect(rule, release is None, fault, release, line)
 
     @on(Moment.RESULT, *_USES)
     @on(Moment.ERROR, *_USES)
@@ -161,15 +179,19 @@ class TerminalRules(Listener):
     @on(Moment.CLOSE)
     def judge_leftovers(self, closing: Closing) -> None:
         """A turn that was cut short through no fault of the agent had no time to tidy up."""
-        for terminal in self._terminals.values() if closing.end else ():
+        if closing.end is None:
+            return
+        was_cut_off = closing.end.by is Closer.CLIENT
+        in_use = {_key(call) for call in self.connection.open_requests[Side.AGENT]}
+        for key, terminal in self._terminals.items():
             turn = terminal.turn
             if turn is None and Limitation.STARTS_MIDWAY in self.connection.limitations:
                 continue  # Its turn may have begun before the log did, and still be running.
             if not terminal.release and (not turn or turn.end or turn in self._abandoned):
-                kind = "a terminal is never released"
-                self.agent.broke(
-                    Rule.TERMINALS_ARE_RELEASED, kind, *terminal.creation, closing.line
-                )
+                # Work in the background may still have been under way when the client hung up.
+                may_be_running = was_cut_off and (turn is None or key in in_use)
+                fault, lines = "a terminal is never released", (*terminal.creation, closing.line)
+                self.agent.broke(Rule.TERMINALS_ARE_RELEASED, fault, *lines, warn=may_be_running)
 
 
 def _key(call: AcpCall) -> tuple[str | None, str | None]:

@@ -61,19 +61,31 @@ class TurnRules(Listener):
         session, last = update.session, update.session.last_turn
         if session.turn or session.opening or session.origin in ("", "subagent_update"):
             return
-        if prompt := self._prompt_meant(session):
+        if last and self.connection.is_of_an_earlier_turn(update, last):
+            fault = f"{update.kind} comes after the turn's response"
+            self.agent.broke(_LATE, fault, last.end, update.line)
+        elif not self._is_own_tool(update) and (prompt := self._prompt_meant(session)):
             kind = "content names a session other than that of the running turn"
             self.agent.broke(Rule.UPDATES_NAME_THEIR_SESSION, kind, prompt.line, update.line)
         elif last and _was_cancelled(last):
             kind = f"{update.kind} comes after the cancelled turn's response"
-            self.agent.broke(
-                Rule.CANCELLED_TURN_SENDS_NOTHING_LATE, kind, last.cancel, last.end, update.line
-            )
+            lines, warn = (last.cancel, last.end, update.line), not self._is_part_of(last, update)
+            self.agent.broke(Rule.CANCELLED_TURN_SENDS_NOTHING_LATE, kind, *lines, warn=warn)
         elif last:
             kind = f"{update.kind} comes after the turn's response"
             self.agent.broke(_LATE, kind, last.end, update.line)
         elif session.origin != LOAD:
             self.agent.broke(_LATE, f"{update.kind} comes before any prompt", update.line)
+
+    def _is_own_tool(self, update: Update) -> bool:
+        return (update.session.id, text_at(update.body, "toolCallId")) in self.memory.tools
+
+    def _is_part_of(self, turn: Turn, update: Update) -> bool:
+        """Whether late content is surely this turn's, and not that of one before it."""
+        if update.kind == "tool_call_update":
+            return self._is_own_tool(update)
+        message = self._messages.get((update.session.id, text_at(update.body, "messageId") or ""))
+        return message is None or message[1] == turn.start.number
 
     def _prompt_meant(self, idle: Session) -> AcpCall | None:
         """The running prompt that content for an idle session more likely belongs to."""

@@ -10,9 +10,12 @@ Streamable HTTP keeps the order only within one session's stream. There the only
 second, by a request whose answer comes on that stream.
 """
 
+from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.events import Moment, on
 from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.reading import text_at
+from wireproof.jsonrpc.recent import Recent
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     CLOSE,
@@ -43,6 +46,7 @@ class CancelState(Listener):
     def begin(self) -> None:
         # Each cancelled turn that still runs, with the agent's first answer to a later request.
         self._later_answers: dict[Turn, Line | None] = {}
+        self._terminals: Recent[str | None, Turn | None] = Recent()
 
     @on(Moment.CALL, "session/cancel", CLOSE)
     def see_cancel(self, call: AcpCall) -> None:
@@ -54,8 +58,19 @@ class CancelState(Listener):
     @on(Moment.ERROR, *_AWAITED)
     def see_awaited_reply(self, reply: AcpReply) -> None:
         turn = reply.call.turn
-        if turn and turn.cancel and not turn.end and not reply.call.withdrawn and self._is_ordered:
+        if not (turn and turn.cancel) or turn.end or reply.call.withdrawn or not self._is_ordered:
+            return
+        # The turn need not wait for a terminal or a tool that an earlier turn left running.
+        params, session_id = reply.call.params, turn.session.id
+        terminal_id = text_at(params, "terminalId")
+        tool = (session_id, text_at(member(params, "toolCall"), "toolCallId"))
+        is_own_terminal = terminal_id is None or self._terminals.get(terminal_id) is turn
+        if is_own_terminal and self.memory.tools.get(tool, turn.start.number) == turn.start.number:
             self._prove(turn, *reply.lines)
+
+    @on(Moment.RESULT, "terminal/create")
+    def see_terminal(self, reply: AcpReply) -> None:
+        self._terminals.put(text_at(reply.result, "terminalId"), reply.call.turn)
 
     @on(Moment.RESULT)
     @on(Moment.ERROR)
@@ -68,13 +83,15 @@ class CancelState(Listener):
             is_later = turn.cancel and turn.cancel.number <= call.line.number
             shares_stream = call.session is turn.session and call.method != LOAD
             if answer is None and is_later and (self._is_ordered or shares_stream):
-                self._later_answers[turn] = reply.line.kept()
+                self._later_answers[turn] = turn.later_answer = reply.line.kept()
 
     @on(SessionMoment.UPDATE, *TURN_CONTENT, "plan", "plan_update")
     def see_more_work(self, update: Update) -> None:
         turn = update.session.turn
         if turn and turn.cancel and (answer := self._later_answers.get(turn)):
-            self._prove(turn, answer, update.line)
+            is_replayed = update.session.opening
+            if not is_replayed and not self.connection.is_of_an_earlier_turn(update, turn):
+                self._prove(turn, answer, update.line)
 
     @on(SessionMoment.TURN_ENDED)
     def forget(self, turn: Turn) -> None:

@@ -1,6 +1,7 @@
 """The turns of v1: each starts with a `session/prompt` and ends with its response."""
 
 from wireproof.jsonrpc.events import Defect, Moment, on
+from wireproof.jsonrpc.limitations import Limitation
 from wireproof.jsonrpc.reading import text_at
 from wireproof.suites.acp.conversation import (
     PROMPT,
@@ -9,6 +10,7 @@ from wireproof.suites.acp.conversation import (
     Listener,
     SessionMoment,
     Turn,
+    Update,
 )
 
 
@@ -49,3 +51,17 @@ class PromptTurns(Listener):
         elif session.turn is turn:
             session.turn = next(each for each in connection.running if each.session is session)
         connection.announce(SessionMoment.TURN_ENDED, "", turn)
+
+    @on(SessionMoment.UPDATE, "tool_call", "tool_call_update")
+    def tie_tool_to_turn(self, update: Update) -> None:
+        session, tools = update.session, self.memory.tools
+        if (turn := session.turn) is None or session.opening:
+            return
+        key = (session.id, text_at(update.body, "toolCallId"))
+        first_turn = tools.get(key)
+        if first_turn is None or (first_turn != turn.start.number and update.kind == "tool_call"):
+            # In a log that starts midway, a tool that was never announced may be of any turn.
+            starts_midway = Limitation.STARTS_MIDWAY in self.connection.limitations
+            is_unseen = starts_midway and update.kind != "tool_call"
+            tools.put(key, 0 if is_unseen else turn.start.number)
+            turn.tool_calls += update.kind == "tool_call"

@@ -23,6 +23,8 @@ def _speaks_of_work(reply: AcpReply) -> bool:
 
 
 class AcceptanceRulesV2(AcceptanceRules):
+    prompt_waits_for_the_model = False
+
     def begin(self) -> None:
         super().begin()
         self._closes_of_nothing: set[AcpCall] = set()
