@@ -387,6 +387,16 @@ def test_agents_and_servers_are_watched_too(checkout, tracing, monkeypatch, tabl
     assert "build/run is not in the commit" in checkout.gate().stderr
 
 
+def test_an_agent_under_the_scripted_model_gets_the_checkouts_venv(checkout):
+    checkout.script(".venv/bin/agent", "#!/bin/sh\necho started from the venv >&2")
+    checkout.write(".venv/pyvenv.cfg", "")
+    checkout.write(
+        "wireproof.toml", "agent = {command = ['.venv/bin/agent'], scripted_model = true}"
+    )
+    checkout.commit()
+    assert "started from the venv" in checkout.gate().output
+
+
 def test_a_server_that_runs_from_the_working_tree_is_refused(checkout):
     listening = "import socket, sys; s = socket.create_server(('127.0.0.1', 0))"
     listening += "; print(s.getsockname()[1], flush=True)\nwhile True: s.accept()[0].close()"

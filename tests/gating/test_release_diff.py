@@ -72,6 +72,11 @@ CHANGES = {
     "an export is gone": (edited("def helper", "def _helper"), ["export-gone"], 1),
     "now accepts": (edited("n < 0", "False"), ["now-accepts"], 0),
     "a new op": (FIRST + "def negate(n): return -n", ["op-added", "export-added"], 0),
+    "an export is now imported": (
+        edited("def helper(): pass", "from os import getcwd as helper"),
+        [],
+        0,
+    ),
     "other words": (edited("must not be", "cannot be"), [], 0),
 }
 

@@ -115,6 +115,9 @@ class Report:
         """
         rules = sorted(self.requirements.values(), key=lambda rule: natural_order(rule.id))
         judged = {result.requirement for result in self.results}
+        if self.command == "diff":
+            # It takes only inputs from the suites, and holds neither target to their rules.
+            return [rule for rule in rules if rule.id in judged]
         left_out = {_family(rule.id) for rule in rules if rule.out_of_scope}
         left_out -= set(map(_family, judged))
         return [

@@ -26,7 +26,8 @@ class Hello:
     """What a driver says of itself.
 
     A module host also says why each `missing` op could not be offered, and what the module
-    `exports`. A driver whose strings cannot hold `lone_surrogates` says so.
+    `exports`. A Python module has `other_names` too, which callers can use though they are not
+    meant to. A driver whose strings cannot hold `lone_surrogates` says so.
     """
 
     name: str
@@ -34,8 +35,9 @@ class Hello:
     ops: frozenset[str]
     reference: bool
     missing: dict[str, Json]
-    exports: frozenset[str] = frozenset()
+    exports: frozenset[str] | None = None
     lone_surrogates: bool = True
+    other_names: frozenset[str] = frozenset()
 
     def can_hold(self, case: Case) -> bool:
         """Whether the driver can read the case's input, and write an outcome that it allows."""
@@ -105,6 +107,10 @@ def _read_error(error: dict[str, Json]) -> Refusal | Fault:
     return Refusal(data.get("code") if isinstance(data, dict) else None, words)
 
 
+def _names(listed: Json) -> frozenset[str] | None:
+    return frozenset(map(str, listed)) if isinstance(listed, list) else None
+
+
 def read_hello(reply: Reply) -> Hello:
     if not isinstance(reply, Value):
         raise BrokenProtocol("hello", f"answered {HELLO} with: {reply.message}")
@@ -113,15 +119,16 @@ def read_hello(reply: Reply) -> Hello:
             cause = f"speaks driver protocol {show(version, 40)}; this Wireproof speaks {VERSION}"
         case {"driverProtocol": _, "ops": list(ops)} if all(isinstance(op, str) for op in ops):
             members = reply.value
-            missing, exports = members.get("missing"), members.get("exports")
+            missing = members.get("missing")
             return Hello(
                 clip(str(members.get("name") or ""), 200),
                 clip(str(members.get("version") or ""), 200),
                 frozenset(ops),
                 members.get("reference") is True,
                 missing if isinstance(missing, dict) else {},
-                frozenset(map(str, exports if isinstance(exports, list) else ())),
+                _names(members.get("exports")),
                 members.get("loneSurrogates") is not False,
+                _names(members.get("otherNames")) or frozenset(),
             )
         case other:
             cause = f'answered {HELLO} without "driverProtocol" and a list of "ops": {show(other)}'

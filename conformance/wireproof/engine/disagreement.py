@@ -214,9 +214,9 @@ def _compare_names(
     }
     # A port spells its exports in its own way, so they matter only between releases.
     if log.fail_on is not FailOn.ANSWERS or _are_modules_of_one_language(sides):
-        if first.exports and second.exports:
-            one_sided[ChangeKind.EXPORT_GONE] = first.exports - second.exports
-            one_sided[ChangeKind.EXPORT_ADDED] = second.exports - first.exports
+        if first.exports is not None and second.exports is not None:
+            one_sided[ChangeKind.EXPORT_GONE] = first.exports - second.exports - second.other_names
+            one_sided[ChangeKind.EXPORT_ADDED] = second.exports - first.exports - first.other_names
         else:
             run.note(_NO_EXPORTS)
     for kind, names in one_sided.items():

@@ -102,7 +102,7 @@ def draft_freeze(settings: Settings, reference: TargetSpec, folder: Path) -> Dra
         suite_id = own_ops[0].partition(".")[0]
     elif not suite_id or suite_id in settings.registry.ids:
         suite_id = "contract"
-    names = [op.removeprefix(f"{suite_id}.") for op in own_ops] or sorted(hello.exports)
+    names = [op.removeprefix(f"{suite_id}.") for op in own_ops] or sorted(hello.exports or ())
     functions = [name for name in names if re.fullmatch(r"[a-z]\w*", name)] or ["example"]
     return replace(
         draft_target(reference, [suite_id]),

@@ -262,6 +262,11 @@ def _export_names(module: Any) -> list[str]:
     return [name for name, value in vars(module).items() if name[0] != "_" and is_own(value)]
 
 
+def _other_names(module: Any) -> list[str]:
+    """What it imports or leaves out of `__all__`. An export that becomes one still works."""
+    return sorted({name for name in dir(module) if name[0] != "_"} - set(_export_names(module)))
+
+
 def serve_module(
     module: str,
     ops: Iterable[str],
@@ -277,7 +282,8 @@ def serve_module(
         identity = {"name": loaded.__name__, "version": _version(loaded)}
         reference = loaded.__name__.split(".")[0] == "wireproof_reference"
         host = Host(Exports(loaded, renames, refusals), ops, glue)
-        return {**identity, "reference": reference, "exports": _export_names(loaded)}, [host]
+        names = {"exports": _export_names(loaded), "otherNames": _other_names(loaded)}
+        return {**identity, "reference": reference, **names}, [host]
 
     serve(load)
 

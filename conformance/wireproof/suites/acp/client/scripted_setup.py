@@ -6,6 +6,7 @@ still work there. So the launch folder has a link to each entry of the user's fo
 are left out unless a program needs them to start, since they hold settings and keys.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -80,6 +81,9 @@ def scripted_setup(spec: AgentSpec, workspace: Workspace) -> Iterator[ScriptedSe
     home.mkdir()
     launch_folder = _make_launch_folder(workspace.root / "launch", users_folder, spec)
     command = [_anchored(word, users_folder) for word in spec.launch_command]
+    if os.path.dirname(command[0]) and not (launch_folder / command[0]).exists():
+        # The gate lends a copy the checkout's `.venv`, but only to a path that leads into the copy.
+        command[0] = str(users_folder / command[0])
     with ScriptedModel(follow) as model:
         around = prepare_surroundings(command, Recipe(spec.env, spec.files), model.url, home)
         yield ScriptedSetup(model, around.command, around.env, launch_folder, scripts)
