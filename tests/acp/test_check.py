@@ -106,6 +106,40 @@ def test_one_side_alone(check):
     assert all(name.startswith("acp/client/") for name in client.results)
 
 
+@pytest.mark.parametrize(
+    ("trace", "options", "cause"),
+    [
+        ([hello()], [], "the agent never sent a message"),
+        ([hello(), HUNG_UP], ["--side", "client"], "the agent never sent a message"),
+        ([hello(), wire(AGENT, ""), HUNG_UP], [], "the agent never sent a message"),
+        ([probed(hello()), HUNG_UP], [], "the agent never sent a message"),
+        ([says(), END], [], "the client never sent a message"),
+        ([END], [], "neither side sent a message"),
+        ([hello(), says(), HUNG_UP], [], "not even initialize"),
+        ([hello(), deny(0, -32000), HUNG_UP], [], "not even initialize"),
+    ],
+)
+def test_a_trace_with_no_conversation_does_not_pass(check, trace, options, cause):
+    done = check(trace, SAMPLE, *options)
+    assert done.status == 2
+    assert re.search(f"t.jsonl: .*{cause}", done.stderr)
+
+
+def test_a_log_of_one_side_cannot_pass_for_the_other(cli):
+    cli.write("client.log", "\n".join(map(spelt, [hello(), new()])))
+    cli.write("hello.log", spelt(hello()))
+    assert cli("check", "client.log").status == 0
+    assert cli("check", "client.log", "--side", "agent").status == 2
+    assert cli("check", "hello.log").status == 2
+
+
+def test_the_core_set_demands_that_its_rules_arise(check):
+    done = check([*start(agent={}), *turn(), END], "--require", "core")
+    assert done.requirements("fail") == {f"acp.agent.{n}" for n in (39, 70, 71, 72, 80, 81)}
+    assert "--scripted-model" in done.stdout
+    assert check(TOUR, "--require", "cancel", "--require", "load").status == 0
+
+
 def test_require_turns_untested_into_failure(cli, check):
     assert check(during(cancel()), "--require", "acp.agent.70").status == 1
     assert check(TOUR, "--side", "agent", "--require", "acp.client.10").status == 1

@@ -89,6 +89,16 @@ def test_between_streams_nothing_is_proven():
     assert breaches(limited(during(cancel(), *on_its_stream, says()), *http)) == {"70"}
 
 
+def test_a_finding_quotes_why_the_connection_ended():
+    def finding(end):
+        (found,) = judged([*start(), wire(CLIENT, "42"), new(5), end])["acp.agent.16"].findings
+        return found
+
+    closed = finding(End(None, Closer.AGENT, reason="closed the WebSocket with code 1002"))
+    assert closed.message.endswith("no request, the agent closed the WebSocket with code 1002")
+    assert closed.fingerprint == finding(DIED).fingerprint
+
+
 def test_a_new_connection_keeps_the_history_and_owes_nothing():
     judge = Judge()
     trace = judge.trace("log")

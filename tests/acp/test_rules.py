@@ -1,3 +1,4 @@
+import ast
 import json
 from enum import auto
 
@@ -18,7 +19,13 @@ from wireproof.core.results import Status
 from wireproof.jsonrpc.limitations import Limitation
 from wireproof.jsonrpc.names import RpcRule
 from wireproof.suites.acp import SUITE
-from wireproof.suites.acp.catalogue import CheckedRuleName, check_ids, rule_names, rules_hindered_by
+from wireproof.suites.acp.catalogue import (
+    CheckedRuleName,
+    check_ids,
+    rule_names,
+    rules_hindered_by,
+    untested_advice,
+)
 
 FAULTS = faulty_messages.FAULTS | faulty_sessions.FAULTS | toured_clients.FAULTS
 FAULTS |= scripted_turns.FAULTS
@@ -104,7 +111,8 @@ def test_a_rule_without_its_capability_is_unsupported():
 
 
 def test_no_capability_is_absent_before_the_handshake():
-    assert having(judged([wire(AGENT, "banner")]), Status.UNSUPPORTED) == set()
+    unused = {"subagents-announced", "terminal-shown"}
+    assert having(judged([wire(AGENT, "banner")]), Status.UNSUPPORTED) == unused
 
 
 def test_a_test_client_is_not_judged():
@@ -141,6 +149,33 @@ def test_released_faults_keep_their_fingerprints():
         "load replays the last turn only",
         "load cuts a long answer",
     }
+
+
+def test_every_rule_says_what_it_needs():
+    assert [name for name in check_ids() if not untested_advice(name)] == []
+
+
+def test_no_rule_is_cited_by_a_number_or_a_string():
+    """mypy holds the first argument to `RuleName` too, but not where it comes from JSON."""
+    literals = [
+        f"{file.name}:{node.lineno}"
+        for folder in ("jsonrpc", "suites/acp")
+        for file in (ROOT / "conformance/wireproof" / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text()))
+        if is_a_citation(node) and cites_a_literal(node.args[0])
+    ]
+    assert literals == []
+
+
+def is_a_citation(node):
+    verb = getattr(getattr(node, "func", None), "attr", "")
+    return verb in ("held", "broke", "expect") and node.args
+
+
+def cites_a_literal(node):
+    if isinstance(node, ast.IfExp):
+        return cites_a_literal(node.body) or cites_a_literal(node.orelse)
+    return isinstance(node, ast.Constant | ast.JoinedStr)
 
 
 def test_a_rule_can_be_cited_only_by_the_name_of_a_check():

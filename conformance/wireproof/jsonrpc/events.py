@@ -21,7 +21,7 @@ from wireproof.jsonrpc.evidence import Account, Line, RuleName
 from wireproof.jsonrpc.limitations import Limitation
 from wireproof.jsonrpc.names import RpcRule
 from wireproof.jsonrpc.pairing import OpenRequests
-from wireproof.jsonrpc.trace import End, Side
+from wireproof.jsonrpc.trace import Closer, End, Side
 
 
 class Defect(IntEnum):
@@ -108,6 +108,15 @@ class Closing:
 
     end: End | None
     line: Line
+
+    @property
+    def cause(self) -> str:
+        """Why the connection ended, as a clause, if its transport knows."""
+        if self.end is None or not self.end.reason:
+            return ""
+        if self.end.by is Closer.AGENT:
+            return f"the agent {self.end.reason}"
+        return f"the connection ended: {self.end.reason}"
 
 
 class Moment(Enum):

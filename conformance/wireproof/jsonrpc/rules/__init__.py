@@ -22,6 +22,8 @@ class RpcJudge:
         }
         self.take = {side: framing.take for side, framing in self._framings.items()}
         self.assume_request = self._exchange.assume_request
+        # How many messages each side has sent, and which sides have given a result.
+        self.messages, self.servers = self._exchange.messages, self._exchange.servers
 
     def close(self, closing: Closing) -> None:
         for framing in self._framings.values():

@@ -42,6 +42,9 @@ class ExchangeRules:
         # For each id that a side has answered, the place of the response.
         self._answered: dict[Side, Recent[object, int]] = {side: Recent() for side in Side}
         self._last_replies: dict[Side, deque[RpcReply]] = {side: deque(maxlen=4) for side in Side}
+        self.messages = dict.fromkeys(Side, 0)
+        # The sides that have answered some request with a result.
+        self.servers: set[Side] = set()
 
     def is_message(self, side: Side, value: Json) -> bool:
         """Whether this is JSON-RPC, however faulty, and not some other JSON such as a log."""
@@ -72,6 +75,7 @@ class ExchangeRules:
         well_framed: bool = True,
     ) -> None:
         conversation, account = self._conversation, self._accounts[side]
+        self.messages[side] += 1
         if names_json_rpc := message.get("jsonrpc") == "2.0" or self._drops_jsonrpc:
             account.held(RpcRule.MESSAGES_NAME_JSON_RPC_2)
         else:
@@ -171,6 +175,8 @@ class ExchangeRules:
         self._last_replies[side].append(reply)
         if not failed and "result" not in message:
             call.mark(Defect.NO_JSON_RPC)
+        if not failed:
+            self.servers.add(side)
         moment = Moment.ERROR if failed else Moment.RESULT
         conversation.announce(moment, call.method if call.is_known else "", reply)
 
@@ -234,12 +240,14 @@ class ExchangeRules:
     def _report_silence(self, call: RpcCall, closing: Closing) -> None:
         account = self._accounts[call.side.peer]
         if long_line := self._survival.long_line_behind(call):
-            fault = "a line of more than 64 KiB is dropped"
-            account.broke(RpcRule.SURVIVES_A_LONG_LINE, fault, long_line, call.line, closing.line)
+            fault, lines = (
+                "a line of more than 64 KiB is dropped",
+                (long_line, call.line, closing.line),
+            )
+            account.broke(RpcRule.SURVIVES_A_LONG_LINE, fault, *lines, detail=closing.cause)
         elif breach := call.breach_if_unanswered():
             rule, fault = breach
-            reason = closing.end.reason if closing.end else ""
-            account.broke(rule, fault, call.line, closing.line, detail=reason)
+            account.broke(rule, fault, call.line, closing.line, detail=closing.cause)
             name = call.method if call.is_known else ""
             self._conversation.announce(Moment.UNANSWERED, name, call)
 

@@ -181,8 +181,8 @@ class SurvivalRules:
         excusing = [odd for odd in pending if odd.excuses_silence]
         for odd in excusing or pending:
             fault = f"the {side} died or fell silent after {odd.what}"
-            reason = closing.end.reason if closing.end else ""
-            account.broke(odd.rule, fault, odd.line, closing.line, detail=reason)
+            words = f"after {odd.what}, {closing.cause}" if closing.cause else fault
+            account.broke(odd.rule, words, odd.line, closing.line, key=fault)
         for stray in self._strays[side]:
             if stray.code and stray.line.number < self.latest_answered[side]:
                 fault = f"no reply in place of {stray.code}"

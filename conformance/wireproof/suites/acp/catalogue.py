@@ -8,6 +8,7 @@ Every file in `checks/` may have these tables, so an area of rules can bring a f
     [needs]     something that a trace may lack = the names of the rules that need it
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 
@@ -102,14 +103,17 @@ class Gates:
 
     def __init__(self, requirements: frozenset[str]) -> None:
         self._gates: dict[str, list[str]] = _table("gates")
-        self._never_open: dict[str, set[str]] = {"agent": set(), "client": set(), "session": set()}
+        self._never_open: dict[str, set[str]] = defaultdict(set)
         self._seen_shut: set[str] = set()
         for requirement in requirements & self._gates.keys():
             root = self._gates[requirement][0].lstrip("!").partition(".")[0]
             self._never_open[root].add(requirement)
 
     def see(self, root: str, offer: Json) -> None:
-        """`offer` is the capabilities of the `agent` or the `client`, or a `session` set-up."""
+        """`offer` is the capabilities of the `agent` or the `client`, or a `session` set-up.
+
+        For an optional feature that the agent has no way to advertise, it is what the agent `uses`.
+        """
         facts = {root: offer}
         for requirement in list(self._never_open[root]):
             if any(_is_open(gate, facts) for gate in self._gates[requirement]):
@@ -123,6 +127,9 @@ class Gates:
         if requirement not in self._seen_shut:
             return ""
         gates = [gate.replace(" ", " with ") for gate in self._gates[requirement]]
+        if gates[0].startswith("uses."):
+            feature = gates[0].removeprefix("uses.").replace("-", " ")
+            return f"applies only to an agent that uses {feature}, and none was seen"
         if gates[0].startswith("!"):
             return f"applies only without {' or '.join(gate[1:] for gate in gates)}"
         return f"needs {' or '.join(gates)}"

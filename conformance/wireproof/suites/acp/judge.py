@@ -26,6 +26,7 @@ from wireproof.suites.acp.conversation import Connection, Dialect, Memory, Obser
 from wireproof.suites.acp.dialects import BY_VERSION, DIALECTS, V1
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.negotiation import Negotiation
+from wireproof.suites.acp.participation import Participation
 from wireproof.suites.acp.schema import Schema, origin_of, pinned_schema, read_schema
 
 _OTHER_SIDE = "This side was not judged in this run."
@@ -58,7 +59,7 @@ class Judge:
             for dialect in DIALECTS
         }
         self.problems: list[str] = []
-        self.traces = self.traces_by_testers = 0
+        self.traces: list[Participation] = []
 
     def trace(
         self, name: str, limitations: Iterable[Limitation] = (), version: int | None = None
@@ -67,8 +68,9 @@ class Judge:
 
         With a `version`, every connection is judged in it, whatever its handshake settles on.
         """
-        self.traces += 1
-        return TraceJudge(self, name, limitations, version)
+        trace = TraceJudge(self, name, limitations, version)
+        self.traces.append(trace.participation)
+        return trace
 
     def judge(
         self, name: str, entries: Iterable[Entry], limitations: Iterable[Limitation] = ()
@@ -89,9 +91,13 @@ class Judge:
         return [BY_VERSION[version] for version in sorted(self.versions)] or [V1]
 
     @property
+    def traces_by_testers(self) -> int:
+        return sum(trace.by_tester for trace in self.traces)
+
+    @property
     def judged_sides(self) -> tuple[Side, ...]:
         """A test client breaks rules on purpose, so it is not judged."""
-        only_testers = 0 < self.traces == self.traces_by_testers
+        only_testers = 0 < len(self.traces) == self.traces_by_testers
         return tuple(side for side in self.sides if side is Side.AGENT or not only_testers)
 
     def results(self) -> Iterator[Result]:
@@ -174,6 +180,7 @@ class TraceJudge:
         self, judge: Judge, name: str, limitations: Iterable[Limitation], version: int | None
     ) -> None:
         self.is_redacted: Callable[[str], bool] = lambda _: True
+        self.participation = Participation(name)
         self._judge, self._name = judge, name
         self._fixed_version, self._last_version = version, 1
         self._trace_limitations = frozenset(limitations)
@@ -267,8 +274,7 @@ class TraceJudge:
         if connection.is_over:
             return
         if event.probe is not None and event.side is Side.CLIENT and not self._memory.by_tester:
-            self._judge.traces_by_testers += 1
-            self._memory.by_tester = True
+            self.participation.by_tester = self._memory.by_tester = True
             self._narrow(connection)
         if answers and type(event.message) is dict and "method" not in event.message:
             self._rpc.assume_request(event.side.peer, answers, event.message.get("id"), line)
@@ -288,6 +294,10 @@ class TraceJudge:
         if not connection.is_over:
             quoted = trace_line(end).strip() if end else "(the recording stops)"
             self._rpc.close(Closing(end, Line(self._number, self._place, quoted)))
+        self.participation.messages += Counter(self._rpc.messages)
+        self.participation.agent_gave_a_result |= Side.AGENT in self._rpc.servers
+        self.participation.limitations |= self._limitations
+        self._rpc.messages.update(dict.fromkeys(Side, 0))  # A connection may be closed twice.
         self._count_kept(connection)
 
     def _count_kept(self, connection: Connection) -> None:

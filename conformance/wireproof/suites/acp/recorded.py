@@ -20,6 +20,7 @@ from wireproof.suites.acp.judge import Judge
 from wireproof.suites.acp.logs.export import TraceExport
 from wireproof.suites.acp.logs.judging import LogJudge
 from wireproof.suites.acp.logs.log_file import NoAcpTraffic, read_log
+from wireproof.suites.acp.participation import empty_traces
 
 STDIN = Path("-")
 # A file with such a name is surely meant as a log, so a folder cannot pass over it.
@@ -65,6 +66,8 @@ def judge_traces(
                     was_read[each.path] = _judge_input(run, judge, each, trace_path)
             if not any(was_read[each.path] for each in inputs):
                 run.problem(f"{path}: this folder holds no trace and no log of ACP")
+        for problem in empty_traces(judge.traces, judge.sides):
+            run.problem(problem)
     finally:
         if judge.traces_by_testers and side is not Side.AGENT:
             run.note("A test client breaks rules on purpose: its side was not judged.")

@@ -51,6 +51,11 @@ class _RelativeRead:
             elif is_absolute(value) and self.is_named_by(value):
                 self.paths_of_the_model.add(value)
 
+    def is_in_launch_folder(self, path: str) -> bool:
+        if self.launch_folder is None:
+            return False
+        return plain_path(path) == plain_path(plain_path(self.launch_folder) + self.name)
+
     def is_named_by(self, path: str) -> bool:
         return plain_path(path).endswith("/" + plain_path(self.name))
 
@@ -93,7 +98,7 @@ class FileRules(Listener):
             self.agent.held(rule)
         elif read and read.stray:
             path, line = read.stray
-            is_from_launch = bool(read.launch_folder and is_within(path, read.launch_folder))
+            is_from_launch = read.is_in_launch_folder(path)
             is_scripted = member(turn.probe, "scripted")
             if is_from_launch or is_scripted or path not in read.paths_of_the_model:
                 is_sure = is_from_launch or read.gave_the_name

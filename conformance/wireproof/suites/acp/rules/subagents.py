@@ -21,6 +21,7 @@ class SubagentRules(Listener):
     def begin(self) -> None:
         # The first line that named each session which nobody had set up or announced.
         self._unannounced: Recent[str, Line] = Recent()
+        self.connection.gates.see("uses", {})
         self._parents = self.memory.parts.of(_Parents)
 
     def _see_name(self, session_id: str | None, line: Line) -> None:
@@ -49,6 +50,7 @@ class SubagentRules(Listener):
         child, rule = text_at(update.body, "sessionId"), Rule.SUBAGENTS_ARE_ANNOUNCED_FIRST
         if child is None:
             return
+        self.connection.gates.see("uses", {"subagents": True})
         early = self._unannounced.pop(child, None)
         parent, announcement = self._parents.get(child, (None, None))
         if parent is None:

@@ -46,6 +46,7 @@ class _Terminal:
 class TerminalRules(Listener):
     def begin(self) -> None:
         self._terminals: Recent[tuple[str | None, str | None], _Terminal] = Recent()
+        self.connection.gates.see("uses", {})
         self._abandoned: set[Turn | None] = set()
 
     @on(Moment.RESULT, "terminal/create")
@@ -106,6 +107,7 @@ class TerminalRules(Listener):
             # The client keeps showing a terminal after its release, so an update may repeat it.
             if terminal and not terminal.is_shown:
                 terminal.is_shown = True
+                self.connection.gates.see("uses", {"embedded-terminals": True})
                 rule, release = Rule.TERMINALS_ARE_SHOWN_BEFORE_RELEASE, terminal.release
                 fault = "a terminal is first embedded in a tool call after its release"
                 self.agent.expect(rule, release is None, fault, release, line)
