@@ -5,7 +5,7 @@ import json
 from jsonschema import Draft202012Validator
 
 from tests.harness import ROOT
-from wireproof.parity.manifest import BUILTIN
+from wireproof.parity.suite import BUILTIN
 
 NOTES = {"notes/add", "notes/list", "notes/remove"}
 FINGERPRINTS = ROOT / "tests" / "samples" / "parity.v1" / "fingerprints.json"

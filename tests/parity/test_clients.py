@@ -1,45 +1,33 @@
-"""The clients against small mock servers: limits, streams of events, and redirects."""
+"""The bindings against small mock servers: limits, streams of events, and redirects."""
 
-import asyncio
 import json
+from contextlib import closing
 
-import aiohttp
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer as Server
 
-from wireproof.drivers.driver import Patience
-from wireproof.parity.acp_client import AcpClient
-from wireproof.parity.config import Endpoints, ParityConfig
-from wireproof.parity.service_client import ServiceClient
-from wireproof.parity.target import LiveTarget
-from wireproof.parity.wire import MESSAGE_BYTES, MESSAGES, Fault, fetch
-
-
-def against(handler, use):
-    async def main():
-        app = web.Application()
-        app.router.add_route("*", "/{tail:.*}", handler)
-        async with Server(app, host="127.0.0.1") as server, aiohttp.ClientSession() as session:
-            return await use(session, str(server.make_url("/")))
-
-    return asyncio.run(main())
+from tests.parity.mock_target import answering, serving
+from wireproof.parity.bindings.base import MESSAGE_BYTES
+from wireproof.parity.bindings.beeos_service import BeeosServiceBinding
+from wireproof.parity.bindings.http import HttpConnections
+from wireproof.parity.bindings.json_rpc import MOST_MESSAGES, AcpConnection
+from wireproof.parity.data.manifest import empty_manifest
+from wireproof.parity.data.recording import CallBroken
+from wireproof.transport.connecting import connect
 
 
-def answering(body, **options):
-    async def handler(request):
-        return web.Response(body=body, **options)
-
-    return handler
+def acp_connection(url):
+    return closing(AcpConnection(lambda: connect(url.replace("http", "ws"), {}, 60), 60, 60, 0))
 
 
 def test_a_body_may_reach_the_limit_but_not_pass_it():
-    def get(session, url):
-        return fetch(session, "GET", url)
+    def size_of(body):
+        with serving(answering(body)) as url, HttpConnections({}, 60) as http:
+            return len(http.begin("it").request("GET", url).body)
 
-    assert len(against(answering(b" " * MESSAGE_BYTES), get).body) == MESSAGE_BYTES
-    with pytest.raises(Fault, match="limit of 16 MiB"):
-        against(answering(b" " * (MESSAGE_BYTES + 1)), get)
+    assert size_of(b" " * MESSAGE_BYTES) == MESSAGE_BYTES
+    with pytest.raises(CallBroken, match="limit of 16 MiB"):
+        size_of(b" " * (MESSAGE_BYTES + 1))
 
 
 def heard_after(frames):
@@ -51,61 +39,49 @@ def heard_after(frames):
             await socket.send_json({"id": frame.json()["id"], "result": {}})
         return socket
 
-    async def call(session, url):
-        async with session.ws_connect(url) as socket:
-            return (await AcpClient(socket, 0).call("x", {}, False))[1]
-
-    return against(handler, call)
+    with serving(handler) as url, acp_connection(url) as connection:
+        connection.open()
+        return connection.call("x", {}, notify=False, catch_up=True).messages
 
 
 def test_one_call_may_draw_messages_up_to_the_limit():
-    assert len(heard_after(['{"method":"u"}'] * (MESSAGES - 1))) == MESSAGES
-    with pytest.raises(Fault, match="limit of 10,000"):
-        heard_after(['{"method":"u"}'] * MESSAGES)
+    assert len(heard_after(['{"method":"u"}'] * (MOST_MESSAGES - 1))) == MOST_MESSAGES
+    with pytest.raises(CallBroken, match="limit of 10,000"):
+        heard_after(['{"method":"u"}'] * (MOST_MESSAGES + 1))
 
 
 @pytest.mark.parametrize("frame", ["[]", "{", '{"id":"1"}', '{"id":"1","result":NaN}'])
 def test_a_broken_frame_is_a_fault(frame):
-    with pytest.raises(Fault):
+    with pytest.raises(CallBroken):
         heard_after([frame])
 
 
 def test_a_stream_of_events_must_end_the_operation():
-    def last(session, url):
-        return ServiceClient(session, url).last_event("1")
+    def last_event(handler):
+        with serving(handler) as url, HttpConnections({}, 60) as http:
+            return BeeosServiceBinding(http, url, empty_manifest()).last_event("1")
 
     def stream(*kinds):
         events = (json.dumps({"event": {"type": kind}}) for kind in kinds)
         return answering(": hello\r\n\r\n" + "".join(f"data: {each}\r\n\r\n" for each in events))
 
     ending = "runtime_rpc_response"
-    assert against(stream("runtime_operation_started", ending), last) == {"type": ending}
-    assert against(answering("", status=404), last) is None
-    with pytest.raises(Fault, match="ended without"):
-        against(stream("runtime_operation_started"), last)
+    assert last_event(stream("runtime_operation_started", ending)) == {"type": ending}
+    assert last_event(answering("", status=404)) is None
+    with pytest.raises(CallBroken, match="ended without"):
+        last_event(stream("runtime_operation_started"))
 
 
-def test_no_redirect_is_followed(tmp_path):
+def test_no_redirect_is_followed():
     paths = []
 
     async def handler(request):
         paths.append(request.path)
         raise web.HTTPFound("/elsewhere")
 
-    async def connect(target):
-        assert (await target.service.capabilities()).status == 302
-        async with target.connected():
-            pass
-
-    app = web.Application()
-    app.router.add_get("/{tail:.*}", handler)
-    with asyncio.Runner() as runner:
-        runner.run((server := Server(app, host="127.0.0.1")).start_server())
-        root = f"://127.0.0.1:{server.port}"
-        endpoints = Endpoints({"acp": f"ws{root}/acp", "service": f"http{root}"})
-        target = LiveTarget(ParityConfig(endpoints, tmp_path, ()), Patience(), runner)
-        with pytest.raises(Fault, match="redirects"):
-            target.run(connect(target))
-        target.run(target.close_sessions())
-        runner.run(server.close())
+    with serving(handler) as url, HttpConnections({}, 60) as http:
+        with pytest.raises(CallBroken, match="HTTP 302"):
+            BeeosServiceBinding(http, url, empty_manifest()).capabilities()
+        with acp_connection(f"{url}/acp") as connection, pytest.raises(CallBroken, match="redir"):
+            connection.open()
     assert paths == ["/runtime-capabilities", "/acp"]

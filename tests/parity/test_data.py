@@ -11,14 +11,15 @@ from tests.parity.reading import NOTES, assert_fits, schema
 from wireproof.core.errors import InputError
 from wireproof.core.table import Table
 from wireproof.engine.config import load_config
-from wireproof.parity.completeness import is_internal
 from wireproof.parity.config import parity_config
-from wireproof.parity.data import read_data
+from wireproof.parity.data.fixtures import fixture_name
+from wireproof.parity.data.folder import read_data
+from wireproof.parity.data.mapping import translation_from
+from wireproof.parity.data.masking import FreshForms, Masker
+from wireproof.parity.data.templates import filled
 from wireproof.parity.demands import verified_in
-from wireproof.parity.fixtures import fixture_name
-from wireproof.parity.manifest import BUILTIN
-from wireproof.parity.mapping import translation_from
-from wireproof.parity.placeholders import IdForms, Masker, Secrets, filled
+from wireproof.parity.proofs.completeness import is_internal
+from wireproof.parity.suite import BUILTIN
 from wireproof_reference.beeos import METHODS
 from wireproof_reference.beeos_server.internal_api import ROUTES
 
@@ -27,7 +28,7 @@ ONE, TWO, THREE = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "abc"
 
 
 def masker(forms=None, sent=(), things=None):
-    return Masker(forms or IdForms(), Secrets({}), sent, things or {})
+    return Masker(forms or FreshForms(), {}, sent, things or {})
 
 
 @pytest.mark.parametrize("folder", [BUILTIN, SAMPLE, ROOT / "examples" / "parity" / "parity"])
@@ -101,7 +102,7 @@ def test_bad_data_is_refused_with_its_file_and_cause(tmp_path, name, old, new, c
     ("keys", "cause"),
     [
         ('acp = "ws://127.0.0.1/"', "give 'reset', 'start' or both"),
-        ('acp = "http://127.0.0.1/"\nstart = "x"', "'acp' must be a URL that starts with ws://"),
+        ('acp = "node agent.mjs"\nstart = "x"', "'acp' must be a URL that starts with ws://"),
         ('acp = "ws://127.0.0.1:port/"\nstart = "x"', "'acp' must be a URL"),
         ('acp = "ws://me:pw@127.0.0.1/"\nstart = "x"', "pass it in 'headers'"),
         ('acp = "ws://127.0.0.1/"\nhaeders = {}', "did you mean 'headers'"),
@@ -129,7 +130,7 @@ def test_ids_are_matched_by_where_they_recur():
     assert masker().mask({"a": ONE, "b": f"see {TWO}", "c": TWO}) != same
     assert masker().mask({ONE: 1, TWO: 2}) == masker().mask({ONE: 2, THREE: 1})
     assert masker(things={"job": ONE}).mask([ONE, "${job}"]) == ["${job}", "$${job}"]
-    forms = IdForms(("job_[0-9]+",), frozenset({"id"}))
+    forms = FreshForms(("job_[0-9]+",), frozenset({"id"}))
     assert masker(forms).mask({"id": 7, "n": 7, "of": "job_9"}) == {
         "id": "${id:1}",
         "n": 7,
@@ -163,7 +164,7 @@ def test_a_mapping_renames_moves_ignores_and_sorts():
         "a": 2,
     }
     answer = {"page": {"items": [{"conversationId": 2, "etag": 1}, {"conversationId": 1}]}}
-    compared = translation.comparable({"result": translation.acp_result(answer)}, masker())
+    compared = translation.steadied({"result": translation.acp_result(answer)}, masker())
     assert compared == {"result": {"jobs": [{"sessionId": 1}, {"sessionId": 2}]}}
     assert translation.acp_result({"sessionId": 1}) != {"sessionId": 1}
 

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.parity.reading import NOTES, assert_released_fingerprints, entries, finding, verified
-from wireproof.parity.evidence import Evidence, computed_entry
+from wireproof.parity.proofs.evidence import Evidence, computed_entry
 
 A, B = "a" * 40, "b" * 40
 ONE = ("--only", "parity/notes/remove")

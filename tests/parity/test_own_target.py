@@ -52,7 +52,7 @@ def test_an_unsteady_answer_is_explained_and_can_be_ignored(notebook):
     notebook.replace("notes.mjs", "{ removed: true }", "{ removed: true, took: Math.random() }")
     refused = notebook.cli("parity", "record", "notes/remove", "--yes")
     assert refused.status == 1
-    assert "two plays differ at /messages/1/message/result/took" in refused.stderr
+    assert "two runs differ at /messages/1/message/result/took" in refused.stderr
     done = notebook.judge(*REMOVE)
     assert "ACP alone differ too" in finding(done, "notes/remove/semantic-parity")["message"]
     assert_released_fingerprints(done, "an unsteady answer")

@@ -16,14 +16,14 @@ from wireproof.engine.config import CONFIG_NAME
 from wireproof.engine.job import Job
 from wireproof.engine.run import conduct
 from wireproof.engine.settings import Settings, make_settings
-from wireproof.parity import rules
+from wireproof.parity import suite
 from wireproof.parity.combining import combine
 from wireproof.parity.config import ParityConfig, parity_config
-from wireproof.parity.demands import Demands
+from wireproof.parity.demands import ParityDemands
 from wireproof.parity.overview import table_lines, write_computed
 from wireproof.process.tree import interrupt_on_termination
 
-_PROOFS = [rule.id.removeprefix(f"{rules.SUITE}.") for rule in rules.PROOFS.values()]
+_PROOFS = [rule.id.removeprefix(f"{suite.SUITE.id}.") for rule in suite.PROOFS.values()]
 
 _demand_options = options.stacked(
     click.option("--release", is_flag=True, help="Fail on any gap that has no waiver."),
@@ -89,8 +89,10 @@ def command(
         cause = "--proof goes without --only; give --release and --baseline to `parity combine`."
         raise click.UsageError(cause)
     if proofs:
-        shared["only"] = [f"{rules.SUITE}.{each}" for each in (*proofs, rules.MANIFEST)]
-    return _judge(make_settings(**shared), partial(judge_parity, asked=Demands(release, baseline)))
+        shared["only"] = [f"{suite.SUITE.id}.{each}" for each in (*proofs, suite.MANIFEST)]
+    return _judge(
+        make_settings(**shared), partial(judge_parity, asked=ParityDemands(release, baseline))
+    )
 
 
 @command.command("init", short_help="Start a manifest from the target, or complete one.")
@@ -98,7 +100,7 @@ def command(
 @options.patience_options
 def _init(**shared: Any) -> int:
     """Start a manifest from the target, or add the entries that it lacks."""
-    from wireproof.parity.starter import start_manifest
+    from wireproof.parity.authoring.starter import start_manifest
 
     settings = make_settings(**shared)
     methods, written = start_manifest(_own_target(settings), settings.patience)
@@ -116,7 +118,7 @@ def _init(**shared: Any) -> int:
 @options.patience_options
 def _record(methods: tuple[str, ...], yes: bool, **shared: Any) -> int:
     """Record golden fixtures from the target, showing a diff before any is overwritten."""
-    from wireproof.parity.recording import record_fixtures
+    from wireproof.parity.authoring.fixture_recording import record_fixtures
 
     settings = make_settings(**shared)
     recording = record_fixtures(_own_target(settings), settings.patience, methods)
@@ -129,7 +131,7 @@ def _record(methods: tuple[str, ...], yes: bool, **shared: Any) -> int:
             write_text(change.path, change.new)
             say([printable(f"Wrote {change.path}")])
     say([f"{counted(recording.unchanged, 'fixture')} unchanged"])
-    kept = [f"{counted(len(changed), 'changed fixture')} kept; --yes overwrites"] * (not agreed)
+    kept = [] if agreed else [f"{counted(len(changed), 'changed fixture')} kept; --yes overwrites"]
     say(map(printable, [*recording.refusals, *kept]), err=True)
     return 1 if recording.refusals or kept else 0
 
@@ -146,8 +148,8 @@ def _combine(
 ) -> int:
     """Join the evidence of separate runs for one commit."""
     settings = replace(make_settings(**shared), gaps=None)
-    demands = Demands(release, baseline)
+    demands = ParityDemands(release, baseline)
     if "parity" in settings.config.root:
         config = parity_config(settings.config)
-        demands = Demands(config.release, config.baseline) | demands
+        demands = ParityDemands(config.release, config.baseline) | demands
     return _judge(settings, partial(combine, paths=reports, revision=sha, demands=demands))

@@ -124,6 +124,11 @@ class Secrets:
             if "://" in value:
                 self.learn_url(value)
 
+    def learn_variable(self, name: str, value: str) -> None:
+        """Take in a variable that the user put into a header or a query. It is shown by name."""
+        if len(value) >= _SHORTEST:
+            self.add(value, f"${{env:{name}}}")
+
     def learn_url(self, url: str) -> None:
         with suppress(ValueError):
             parts = urlsplit(url)

@@ -17,18 +17,27 @@ from wireproof.core.report import Report, Subject
 from wireproof.core.report_file import load_report
 from wireproof.core.results import FAILING, UNPROVEN, Result, Status
 from wireproof.core.table import Table
-from wireproof.engine.run import Run
-from wireproof.parity import rules
-from wireproof.parity.demands import Demands, hold_to_demands
-from wireproof.parity.evidence import Evidence, computed_entry
-from wireproof.parity.selection import result_of
+from wireproof.engine.job import JobContext
+from wireproof.parity import suite
+from wireproof.parity.demands import ParityDemands, hold_to_demands
+from wireproof.parity.proofs.evidence import Evidence, computed_entry
+from wireproof.parity.suite import result_of
 
-_FACTS = ("method", "kind", "serviceMethod", "command", "waiver", "dataDigest")
+_FACTS = (
+    "method",
+    "kind",
+    "serviceMethod",
+    "route",
+    "command",
+    "waiver",
+    "differences",
+    "dataDigest",
+)
 _GRAVITY = [*UNPROVEN, Status.PASS, Status.WARN, Status.GAP, Status.FAIL, Status.ERROR]
-_CARRIED = {rule.id for rule in (*rules.PROOFS.values(), *rules.MANIFEST_RULES)}
+_CARRIED = suite.SUITE.requirements.keys() - {suite.RELEASE.id, suite.STAYS_VERIFIED.id}
 
 
-def _candidate(run: Run, revision: str | None, reports: Iterable[Report]) -> str:
+def _candidate(run: JobContext, revision: str | None, reports: Iterable[Report]) -> str:
     shas = {report.subject.sha for report in reports if report.subject.sha}
     if revision and revision.lower() in shas:
         return revision.lower()
@@ -68,17 +77,18 @@ def _missing_shards(reports: Iterable[Report]) -> str:
 
 def _stated(report: Report, results: Mapping[str, Result], entry: Table, key: str) -> Evidence:
     stated = entry.table("evidence").table(key)
-    result = results.get(rules.check_id(entry.text("method"), rules.PROOFS[key]))
+    result = results.get(suite.check_id(entry.text("method"), suite.PROOFS[key]))
     subject, reason = report.subject, stated.text("reason")
     bound = not subject.dirty and stated.members.get("sha") == subject.sha
     if stated.flag("passed") and not (result and result.status is Status.PASS):
         return Evidence(reason="the report's own result for it is no pass")
     unbound = "passed, but on no clean commit" if stated.flag("passed") and not bound else ""
-    return Evidence(stated.flag("passed"), subject.sha if bound else None, reason or unbound)
+    sha = subject.sha if bound else None
+    return Evidence(stated.flag("passed"), sha, reason or unbound, stated.text("next"))
 
 
-def _weightiest(offers: Sequence[tuple[Evidence, bool]], sha: str) -> Evidence:
-    """Each offer says whether it is a failure on the commit."""
+def _strongest(offers: Sequence[tuple[Evidence, bool]], sha: str) -> Evidence:
+    """Each offer comes with whether it is a failure on the commit, which outranks all else."""
 
     def weight(offer: tuple[Evidence, bool]) -> tuple[bool, ...]:
         each, failed = offer
@@ -97,25 +107,25 @@ def _entries(reports: Mapping[Path, Report], counted: Iterable[Path], sha: str) 
             method = entry.text("method")
             if path in counted:
                 facts[method] = {key: entry.members[key] for key in _FACTS if key in entry}
-            for key, rule in rules.PROOFS.items():
-                result = results.get(rules.check_id(method, rule))
+            for key, rule in suite.PROOFS.items():
+                result = results.get(suite.check_id(method, rule))
                 failed = bool(result and result.status in {*FAILING, Status.GAP})
                 evidence = _stated(report, results, entry, key)
                 if failed and path not in counted:
                     evidence = replace(evidence, reason="failed, on another commit or none")
                 offers[method, key].append((evidence, failed and path in counted))
     return [
-        computed_entry(each, {k: _weightiest(offers[method, k], sha) for k in rules.PROOFS}, sha)
+        computed_entry(each, {k: _strongest(offers[method, k], sha) for k in suite.PROOFS}, sha)
         for method, each in sorted(facts.items())
     ]
 
 
-def _carry_results(run: Run, reports: Iterable[Report]) -> None:
+def _carry_results(run: JobContext, reports: Iterable[Report]) -> None:
     kept = {
-        rules.check_id(rules.MANIFEST, rule): result_of(
-            rules.MANIFEST, rule, Status.UNTESTED, "no report of the commit has this check"
+        suite.check_id(suite.MANIFEST, rule): result_of(
+            suite.MANIFEST, rule, Status.UNTESTED, "no report of the commit has this check"
         )
-        for rule in rules.MANIFEST_RULES
+        for rule in suite.MANIFEST_RULES
     }
     for result in (r for report in reports for r in report.results if r.requirement in _CARRIED):
         rivals = (result, kept.get(result.id, result))
@@ -124,24 +134,31 @@ def _carry_results(run: Run, reports: Iterable[Report]) -> None:
         run.add(result)
 
 
-def combine(run: Run, paths: Sequence[Path], revision: str | None, demands: Demands) -> None:
+def combine(
+    run: JobContext, paths: Sequence[Path], revision: str | None, demands: ParityDemands
+) -> None:
     reports = {path: load_report(path) for path in paths}
-    for path in [path for path, report in reports.items() if report.parity is None]:
-        raise InputError(path, "this report holds no parity evidence")
-    run.subject = Subject(sha := _candidate(run, revision, reports.values()))
+    for path, report in reports.items():
+        if report.parity is None:
+            raise InputError(path, "this report holds no parity evidence")
+    run.set_subject(Subject(sha := _candidate(run, revision, reports.values())))
     counted = {path: report for path, report in reports.items() if report.subject == run.subject}
     for path in [path for path in reports if path not in counted]:
-        run.notes.append(f"{path} is not of a clean {sha[:12]}, so it verifies nothing.")
+        run.note(f"{path} is not of a clean {sha[:12]}, so it verifies nothing.")
     if not counted:
         raise InputError("--sha", f"no report is of the commit {sha} with a clean tree")
     _check_alike(counted)
     before = demands.verified_before()
-    run.targets += dict.fromkeys(t for report in counted.values() for t in report.targets)
-    run.cite([*rules.PROOFS.values(), *rules.MANIFEST_RULES])
-    run.problems += [f"{path}: {each}" for path, r in counted.items() for each in r.problems]
-    run.problems += filter(None, [_missing_shards(counted.values())])
-    run.parity = _entries(reports, counted, sha)
-    for entry in run.parity:
+    for target in dict.fromkeys(t for report in counted.values() for t in report.targets):
+        run.add_target(target)
+    run.cite(suite.SUITE.requirements.values())
+    for path, report in counted.items():
+        for problem in report.problems:
+            run.problem(f"{path}: {problem}")
+    if missing := _missing_shards(counted.values()):
+        run.problem(missing)
+    run.set_parity(entries := _entries(reports, counted, sha))
+    for entry in entries:
         run.digest(str(entry.get("dataDigest")))
     _carry_results(run, counted.values())
-    hold_to_demands(run, demands, before, run.parity, again=False)
+    hold_to_demands(run, demands, before, entries, again=False)

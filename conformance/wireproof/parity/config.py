@@ -10,57 +10,62 @@ from urllib.parse import urlsplit
 from wireproof.core.errors import InputError
 from wireproof.core.table import Table
 from wireproof.engine.config import Config
-from wireproof.parity.manifest import BUILTIN
-from wireproof.parity.placeholders import Secrets, filled, references
-from wireproof.parity.pointers import parse_pointer
+from wireproof.parity.data.pointers import parse_pointer
+from wireproof.parity.data.templates import filled, references
+from wireproof.parity.suite import BUILTIN
 
 PORTS = ("PORT", "PORT2")
 _HTTP = ("http", "https")
 _URL_SCHEMES = {
-    "acp": ("ws", "wss"),
-    **dict.fromkeys(("service", "reset", "state", "commands", "build_sha"), _HTTP),
+    "acp": ("ws", "wss", *_HTTP),
+    **dict.fromkeys(("service", "reset", "state", "commands", "build_sha", "openapi"), _HTTP),
 }
 _KEYS = (
     *_URL_SCHEMES,
     *("start", "env", "headers", "settle", "declared", "data", "builtin"),
-    *("release", "baseline", "build"),
+    *("release", "baseline", "build", "traces"),
 )
 # Shorter values are ports, flags and the like; to blank them out of answers would garble those.
-_SHORTEST_SECRET = 4
+_SHORTEST_VARIABLE = 4
 
 
 @dataclass(frozen=True)
 class Endpoints:
-    """How to reach the target. Any text may hold `${NAME}` until `resolved` fills it in."""
+    """How to reach the target. Any text may hold `${NAME}` until `resolved` fills it in.
+
+    `variables` are then the values that a header or a query took from the environment.
+    """
 
     urls: Mapping[str, str]
     start: tuple[str, ...] = ()
     reset_command: tuple[str, ...] = ()
+    acp_command: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     place: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
 
-    def resolved(self, ports: Mapping[str, str]) -> tuple["Endpoints", Secrets]:
-        texts = [dict(self.urls), list(self.start), list(self.reset_command)]
-        texts += [dict(self.env), dict(self.headers)]
+    def resolved(self, ports: Mapping[str, str]) -> "Endpoints":
+        commands = [list(self.start), list(self.reset_command), list(self.acp_command)]
+        texts = [dict(self.urls), dict(self.env), dict(self.headers), commands]
         taken = {name: os.environ.get(name, "").strip() for name in references(texts)}
-        for name in [name for name, value in taken.items() if not value and name not in ports]:
-            raise InputError(self.place, f"the environment variable {name} is not set")
-        urls, start, reset, env, headers = filled(texts, {**taken, **ports})
+        for name, value in taken.items():
+            if not value and name not in ports:
+                raise InputError(self.place, f"the environment variable {name} is not set")
+        urls, env, headers, commands = filled(texts, {**taken, **ports})
         for key, url in urls.items():
             self._check_url(key, url)
         for name, value in headers.items():
             if not (name + value).isprintable():
                 raise InputError(self.place, f"the header {name!r} holds a control character")
-        hidden = references(dict(self.headers))
-        hidden += references([url.partition("?")[2] for url in self.urls.values()])
-        secrets = {
+        queries = [url.partition("?")[2] for url in self.urls.values()]
+        variables = {
             name: taken[name]
-            for name in hidden
-            if name not in ports and len(taken[name]) >= _SHORTEST_SECRET
+            for name in references([dict(self.headers), queries])
+            if name not in ports and len(taken[name]) >= _SHORTEST_VARIABLE
         }
-        env = {**ports, **env}
-        return Endpoints(urls, tuple(start), tuple(reset), env, headers), Secrets(secrets)
+        start, reset, acp = map(tuple, commands)
+        return Endpoints(urls, start, reset, acp, {**ports, **env}, headers, self.place, variables)
 
     def _check_url(self, key: str, url: str) -> None:
         schemes = " or ".join(f"{scheme}://" for scheme in _URL_SCHEMES[key])
@@ -70,7 +75,10 @@ class Endpoints:
         except ValueError:
             usable = False
         if not usable:
-            raise InputError(self.place, f"{key!r} must be a URL that starts with {schemes}")
+            cause = f"{key!r} must be a URL that starts with {schemes}"
+            if key == "acp":
+                cause += ", or a command as a list of words"
+            raise InputError(self.place, cause)
         if "@" in parts.netloc:
             raise InputError(self.place, f"{key!r} holds a login; pass it in 'headers'")
         parse_pointer(parts.fragment, f"{self.place} [{key}]")
@@ -88,6 +96,8 @@ class ParityConfig:
     release: bool = False
     baseline: Path | None = None
     demonstration: bool = False
+    openapi_file: Path | None = None
+    traces: tuple[Path, ...] = ()
 
 
 def _demonstration() -> ParityConfig:
@@ -104,19 +114,31 @@ def _demonstration() -> ParityConfig:
     return ParityConfig(Endpoints(urls, start), Path(), (BUILTIN,), demonstration=True)
 
 
+def _is_url(table: Table, key: str) -> bool:
+    """`acp` and `reset` may be commands instead, and `openapi` a file."""
+    value = table.members.get(key)
+    if key == "acp":
+        return not isinstance(value, list)
+    if key in ("reset", "openapi"):
+        starts = ("http://", "https://", "${")
+        return isinstance(value, str) and value.strip().lower().startswith(starts)
+    return key in table
+
+
 def _endpoints_from(table: Table) -> Endpoints:
-    reset = table.members.get("reset", "")
-    by_url = isinstance(reset, str) and reset.lower().startswith(("http://", "https://", "${"))
-    keys = [key for key in _URL_SCHEMES if key in table and (key != "reset" or by_url)]
+    urls = {key: table.text(key).strip() for key in _URL_SCHEMES if _is_url(table, key)}
     endpoints = Endpoints(
-        {key: table.text(key).strip() for key in keys},
+        urls,
         table.command("start"),
-        () if by_url else table.command("reset"),
+        () if "reset" in urls else table.command("reset"),
+        () if "acp" in urls else table.command("acp"),
         table.text_map("env"),
         table.text_map("headers"),
         table.place,
     )
-    if not (endpoints.start or endpoints.reset_command or by_url):
+    if "acp" not in urls and not endpoints.acp_command:
+        raise table.error("'acp' is an empty list; give a command's words, or a URL")
+    if not (endpoints.start or endpoints.reset_command or "reset" in urls):
         raise table.error("each scenario needs fresh state: give 'reset', 'start' or both")
     return endpoints
 
@@ -131,8 +153,11 @@ def parity_config(config: Config) -> ParityConfig:
     own = table.path("data", config.folder, "parity")
     usual = ParityConfig(_endpoints_from(table), config.folder, (own,))
     parse_pointer(declared := table.text("declared", usual.declared), table.place)
+    is_a_file = "openapi" in table and not _is_url(table, "openapi")
     return replace(
         usual,
+        openapi_file=table.path("openapi", config.folder) if is_a_file else None,
+        traces=tuple(config.paths(table, "traces")),
         data=(BUILTIN, own) if table.flag("builtin") else (own,),
         settle=table.seconds("settle", 0.0) if table.members.get("settle", 0) != 0 else 0.0,
         declared=declared,

@@ -11,10 +11,10 @@ from wireproof.core.report_file import report_path
 from wireproof.core.results import Finding, Requirement, Result, Status, fingerprint
 from wireproof.core.table import Table
 from wireproof.core.text import command_line
-from wireproof.engine.run import Run
-from wireproof.parity import rules
-from wireproof.parity.evidence import VERIFIED
-from wireproof.parity.selection import is_selected, result_of, verdict_on
+from wireproof.engine.job import JobContext
+from wireproof.parity import suite
+from wireproof.parity.proofs.evidence import VERIFIED
+from wireproof.parity.suite import is_selected, result_of, verdict_on
 
 
 def verified_in(path: Path) -> frozenset[str]:
@@ -28,54 +28,64 @@ def verified_in(path: Path) -> frozenset[str]:
 
 
 @dataclass(frozen=True)
-class Demands:
+class ParityDemands:
     release: bool = False
     baseline: Path | None = None
 
     @property
     def words(self) -> list[str]:
-        baseline = ["--baseline", str(self.baseline)] if self.baseline else []
-        return [*["--release"] * self.release, *baseline]
+        words = ["--release"] if self.release else []
+        return [*words, "--baseline", str(self.baseline)] if self.baseline else words
 
-    def __or__(self, other: "Demands") -> "Demands":
-        return Demands(self.release or other.release, other.baseline or self.baseline)
+    def __or__(self, other: "ParityDemands") -> "ParityDemands":
+        return ParityDemands(self.release or other.release, other.baseline or self.baseline)
 
     def verified_before(self) -> frozenset[str]:
         return verified_in(self.baseline) if self.baseline else frozenset()
 
 
+def _next_lines(entry: Json) -> str:
+    return "".join(f"\nNext: {step}" for step in entry.get("next", ()))
+
+
 def _for_release(entry: Json) -> Result:
-    if entry["status"] != VERIFIED and (waiver := entry.get("waiver")):
-        return result_of(entry["method"], rules.RELEASE, Status.PASS, f"waived: {waiver}")
+    method = entry["method"]
+    if entry["status"] == VERIFIED:
+        return verdict_on(method, suite.RELEASE, [])
+    if waiver := entry.get("waiver"):
+        return result_of(method, suite.RELEASE, Status.PASS, f"waived: {waiver}")
     # With no fingerprint, no known gap can stand in for a waiver.
-    findings = [Finding(f"still a gap. {entry['reason']}")] * (entry["status"] != VERIFIED)
-    return verdict_on(entry["method"], rules.RELEASE, findings)
+    finding = Finding(f"still a gap. {entry['reason']}{_next_lines(entry)}")
+    return verdict_on(method, suite.RELEASE, [finding])
 
 
 def _since_baseline(method: str, entry: Json) -> Result:
     if entry and entry["status"] == VERIFIED:
-        return verdict_on(method, rules.STAYS_VERIFIED, [])
+        return verdict_on(method, suite.STAYS_VERIFIED, [])
     now = f"is now a gap. {entry['reason']}" if entry else "now has no entry"
     finding = Finding(f"the baseline had it verified, and it {now}", fingerprint(bool(entry)))
-    return verdict_on(method, rules.STAYS_VERIFIED, [finding])
+    return verdict_on(method, suite.STAYS_VERIFIED, [finding])
 
 
 def hold_to_demands(
-    run: Run, demands: Demands, before: frozenset[str], entries: Sequence[Json], again: bool
+    run: JobContext,
+    demands: ParityDemands,
+    before: frozenset[str],
+    entries: Sequence[Json],
+    again: bool,
 ) -> None:
     """With `again`, a failure names the command that repeats the proofs which it rests on."""
     by_method = {entry["method"]: entry for entry in entries}
 
     def add(method: str, rule: Requirement, result: Result) -> None:
         if is_selected(run, method, rule):
-            only = ["--only", f"{rules.SUITE}/{method}", *run.settings.repeat_flags]
+            only = ["--only", f"{suite.SUITE.id}/{method}", *run.settings.repeat_flags]
             repeat = command_line(["wireproof", "parity", *demands.words, *only])
-            run.cite([rule])
             run.add(replace(result, repeat=repeat if again and result.findings else ""))
 
     for method in sorted(before):
-        add(method, rules.STAYS_VERIFIED, _since_baseline(method, by_method.get(method)))
+        add(method, suite.STAYS_VERIFIED, _since_baseline(method, by_method.get(method)))
     for method, entry in by_method.items() if demands.release else ():
-        add(method, rules.RELEASE, _for_release(entry))
+        add(method, suite.RELEASE, _for_release(entry))
     if demands.release and not run.settings.only and not run.settings.shard:
-        run.require([rules.COMPLETE.id])
+        run.require([suite.COMPLETE.id])

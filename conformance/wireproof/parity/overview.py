@@ -1,6 +1,7 @@
 """The computed manifest: as a file, and as a table of methods by evidence."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from click import style
@@ -10,14 +11,15 @@ from wireproof.core.output import remove_outputs, write_output
 from wireproof.core.report import Report
 from wireproof.core.results import UNPROVEN, Status
 from wireproof.core.text import counted, printable
-from wireproof.parity import rules
-from wireproof.parity.documents import document_text
-from wireproof.parity.evidence import VERIFIED
+from wireproof.parity import suite
+from wireproof.parity.data.documents import document_text
+from wireproof.parity.proofs.evidence import VERIFIED
 
 COMPUTED_NAME = "parity.json"
 _HEADINGS = ("method", "Service", "fixture", "semantic", "status")
 _COLOURS = {"pass": "green", VERIFIED: "green", "FAIL": "red", "gap": "yellow"}
 _REASON_CHARACTERS = 300
+_METHODS_NAMED = 4
 
 
 def write_computed(report: Report, folder: Path) -> list[Path]:
@@ -35,6 +37,23 @@ def _cell(evidence: Json, status: Status, sha: str | None) -> str:
     return "-" if status in UNPROVEN or status is Status.PASS else "FAIL"
 
 
+def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Each text once, under the methods that it is about."""
+    methods_by_text = defaultdict(list)
+    for method, text in pairs:
+        methods_by_text[text].append(method)
+    if methods_by_text:
+        yield title
+        for text, methods in methods_by_text.items():
+            names = (
+                ", ".join(methods)
+                if len(methods) <= _METHODS_NAMED
+                else counted(len(methods), "method")
+            )
+            yield printable(f"  {names}: {text}")
+        yield ""
+
+
 def table_lines(report: Report) -> Iterator[str]:
     if not report.parity or not report.results:
         return
@@ -50,10 +69,10 @@ def table_lines(report: Report) -> Iterator[str]:
         cells = [
             _cell(
                 entry["evidence"][key],
-                statuses.get(rules.check_id(entry["method"], rule), Status.UNTESTED),
+                statuses.get(suite.check_id(entry["method"], rule), Status.UNTESTED),
                 report.subject.sha,
             )
-            for key, rule in rules.PROOFS.items()
+            for key, rule in suite.PROOFS.items()
         ]
         waived = entry["status"] != VERIFIED and entry.get("waiver")
         reason = f"{entry['reason']} (waived: {waived})" if waived else entry["reason"]
@@ -61,3 +80,17 @@ def table_lines(report: Report) -> Iterator[str]:
         yield (row + printable(clip(reason, _REASON_CHARACTERS))).rstrip()
     verified = sum(entry["status"] == VERIFIED for entry in report.parity)
     yield f"{verified} verified, {counted(len(report.parity) - verified, 'gap')}\n"
+    yield from _grouped(
+        "Intended differences",
+        (
+            (entry["method"], f"{each['about']} ({each['reason']})")
+            for entry in report.parity
+            for each in entry.get("differences", ())
+        ),
+    )
+    judged = {result.id.rpartition("/")[0] for result in report.results}
+    open_gaps = [
+        e for e in report.parity if not e.get("waiver") and f"parity/{e['method']}" in judged
+    ]
+    steps = ((entry["method"], step) for entry in open_gaps for step in entry.get("next", ()))
+    yield from _grouped("To close the gaps", steps)

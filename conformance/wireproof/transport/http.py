@@ -4,11 +4,11 @@ No redirect is ever followed: it would carry the user's headers to a place that 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import aiohttp
 
@@ -16,6 +16,13 @@ from wireproof.core import limits
 from wireproof.core.secrets import SECRETS
 from wireproof.transport import event_loop
 from wireproof.transport.base import TransportError, TransportTimeout
+
+EndOfBody: TypeAlias = Callable[[bytes], bool]
+"""Is given each chunk of a stream that may never end, and says when enough has been read."""
+
+
+class BodyTooLarge(TransportError):
+    pass
 
 
 async def _refuse_redirect(*_: object) -> None:
@@ -58,12 +65,16 @@ async def network_errors(seconds: float | None) -> AsyncIterator[None]:
         raise TransportError("broke off the connection") from None
 
 
-async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:
+async def read_body(
+    response: aiohttp.ClientResponse, most_bytes: int, until: EndOfBody | None = None
+) -> bytes:
     body = bytearray()
     async for chunk in response.content.iter_any():
         if len(body) + len(chunk) > most_bytes:
-            raise TransportError(f"sent a body larger than the limit of {most_bytes >> 20} MiB")
+            raise BodyTooLarge(f"sent a body larger than the limit of {most_bytes >> 20} MiB")
         body += chunk
+        if until and response.ok and until(chunk):
+            break
     return bytes(body)
 
 
@@ -93,6 +104,7 @@ class HttpClient:
         body: bytes | None,
         headers: Mapping[str, str],
         read: bool = True,
+        until: EndOfBody | None = None,
     ) -> HttpResponse:
         async with (
             network_errors(seconds),
@@ -100,7 +112,7 @@ class HttpClient:
                 verb, url, data=body, headers=headers, allow_redirects=False
             ) as response,
         ):
-            content = await read_body(response, self._most_bytes) if read else b""
+            content = await read_body(response, self._most_bytes, until) if read else b""
             return HttpResponse(response.status, response.headers, content)
 
     def peek(
@@ -127,8 +139,11 @@ class HttpClient:
         seconds: float,
         body: bytes | None = None,
         headers: Mapping[str, str] | None = None,
+        until: EndOfBody | None = None,
     ) -> HttpResponse:
-        return event_loop.finish(self._request(verb, url, seconds, body, headers or {}))
+        return event_loop.finish(
+            self._request(verb, url, seconds, body, headers or {}, until=until)
+        )
 
     def close(self) -> None:
         event_loop.finish(self._session.close())

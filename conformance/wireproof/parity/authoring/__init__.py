@@ -1,0 +1,1 @@
+"""Writes the files of a parity folder: a first manifest, scenarios, and golden fixtures."""

@@ -1,0 +1,1 @@
+"""How one call travels to the system under test, for each kind of endpoint."""

@@ -1,0 +1,110 @@
+"""Groups generated calls into batches that share one setup, so that few resets are needed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from wireproof.core.jsonvalue import dump_json
+from wireproof.parity.data.pointers import find
+from wireproof.parity.data.scenarios import ParityScenario
+from wireproof.parity.data.scripts import CallScript, MethodCall, StateReading
+from wireproof.parity.data.templates import references
+from wireproof.parity.run.runner import ScriptRunner
+from wireproof.parity.search.edges import EdgeMaker, pointer_of
+from wireproof.parity.search.states import TRAPS_FOR_A_WRITE, StateMaker, about_another
+
+
+class BatchPlanner:
+    """Each batch is a script with any number of calls. `Exploration` cuts it into runs."""
+
+    def __init__(self, runner: ScriptRunner, edge_maker: EdgeMaker, methods: Sequence[str]) -> None:
+        self._edge_maker, self._states = edge_maker, StateMaker(runner, edge_maker)
+        self._manifest, self._scenarios = runner.data.manifest, runner.data.scenarios
+        self._successes = [s for method in methods for s in self._scenarios.successes(method)]
+
+    def _reads(self, call: MethodCall) -> bool:
+        return self._manifest.entry(call.method).read_only
+
+    def _batch(self, given: Sequence[MethodCall], calls: Sequence[MethodCall]) -> CallScript:
+        shares_state = all(map(self._reads, calls))
+        reading = StateReading.AFTER_EACH_WRITE
+        return CallScript(tuple(given), tuple(calls), reading, shares_state=shares_state)
+
+    def _given(self, scenario: ParityScenario) -> tuple[MethodCall, ...]:
+        return self._scenarios.script(scenario).given
+
+    def _few_variants(self, call: MethodCall) -> list[MethodCall]:
+        variants = self._states.variants(call)
+        return [variants[trap] for trap in TRAPS_FOR_A_WRITE if trap in variants]
+
+    def at_the_edges(self, method: str) -> Iterator[CallScript]:
+        """A read gets a few awkward things to find, so that its filters have work to do."""
+        tried: set[str] = set()
+        for scenario in self._scenarios.successes(method):
+            call, given = scenario.call, self._given(scenario)
+            edges = [
+                e for e in self._edge_maker.edges(call) if e.name not in tried or e.trap == "absent"
+            ]
+            tried.update(edge.name for edge in edges)
+            if edges and given and self._reads(call):
+                given = (*given, *self._few_variants(given[-1]))
+            yield self._batch(given, [self._edge_maker.call_at(call, edge) for edge in edges])
+
+    def on_awkward_things(self, method: str) -> Iterator[CallScript]:
+        varied: list[MethodCall] = []
+        for scenario in self._scenarios.successes(method):
+            call, given = scenario.call, self._given(scenario)
+            for setup in (each for each in given if each not in varied):
+                varied.append(setup)
+                variants = self._few_variants(setup)
+                if self._reads(call):
+                    variants = list(self._states.variants(setup).values())
+                calls = [call]
+                if setup.makes in references(call.params):
+                    calls = [about_another(call, setup.makes, each.makes) for each in variants]
+                if variants:
+                    yield self._batch((*given, *variants), calls)
+
+    def _number_edges(self, call: MethodCall) -> list[MethodCall]:
+        """Such as those of a limit or an offset, which only a long list can tell apart."""
+        return [
+            self._edge_maker.call_at(call, edge)
+            for edge in self._edge_maker.edges(call)
+            if edge.valid and type(find(edge.value, pointer_of(edge))) is int
+        ]
+
+    def on_many_things(self, methods: Sequence[str]) -> Iterator[CallScript]:
+        """For each call of a setup, the reads and then the writes that are set up by it."""
+        users: dict[str, tuple[MethodCall, list[ParityScenario]]] = {}
+        for scenario in (each for each in self._successes if each.call.method in methods):
+            for setup in self._given(scenario):
+                key = dump_json([setup.method, sorted(references(setup.params))])
+                users.setdefault(key, (setup, []))[1].append(scenario)
+        for setup, scenarios in users.values():
+            if not (copies := self._states.copies(setup)):
+                continue
+            given: list[MethodCall] = []
+            for call in (call for each in scenarios for call in self._given(each)):
+                if call not in given:
+                    given.append(call)
+            # Things that each scenario can have alone need not all exist at once.
+            given = [replace(call, may_fail=True) for call in given] + [copies]
+            calls = [each.call for each in scenarios]
+            reads = [call for call in calls if self._reads(call)]
+            if reads:
+                yield self._batch(
+                    given, reads + [e for call in reads for e in self._number_edges(call)]
+                )
+            if writes := [call for call in calls if not self._reads(call)]:
+                yield self._batch(given, writes)
+
+    def after_each_write(self, methods: Sequence[str]) -> Iterator[CallScript]:
+        """After each write, every read that needs no other things than it does."""
+        reads = [
+            s.call for s in self._successes if self._reads(s.call) and s.call.method in methods
+        ]
+        for write in (each for each in self._successes if not self._reads(each.call)):
+            given = self._given(write)
+            made = {call.makes for call in given}
+            calls = [call for call in reads if made.issuperset(references(call.params))]
+            if calls:
+                yield self._batch((*given, replace(write.call, may_fail=True)), calls)
