@@ -219,6 +219,18 @@ NEAR_MISSES = {
         accept(),
         END,
     ],
+    "a retry is answered ahead of the first attempt": session(
+        prompt(**KEY), user(), running(), prompt(3, **KEY), idle(), accept(3, "u2"), accept()
+    ),
+    "an earlier cancel ends the work": session(
+        *(*begin(), prompt(3, "B"), cancel(), prompt(4, "C"), idle(), *begin(3, "B")[1:]),
+        *(cancel(), idle("cancelled"), *turn(4, "C")[1:]),
+    ),
+    "a repeated state crosses a resume": session(*turn(), *replay(idle(), user())),
+    "unprompted work crosses a resume": session(
+        *(*turn(), resume(replayFrom=START), running(), says(name="b"), user(), marker()),
+        *(running(), give(3), idle()),
+    ),
     "a key of 255 emoji": session(*turn(idempotencyKey="\U0001f426" * 255)),
     "an empty prompt is taken": as_tester(
         session(on_session(2, "session/prompt", prompt=[]), *turn()[1:])

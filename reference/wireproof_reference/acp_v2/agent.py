@@ -124,6 +124,11 @@ class AgentV2:
             if not self._initialized:
                 raise RpcError(rpc.INVALID_REQUEST, "initialize comes first")
             self._other_request_seen = True
+        named = dig(params, "sessionId")
+        if isinstance(named, str) and any(
+            named in each.children for each in self._sessions.values()
+        ):
+            raise RpcError(rpc.INVALID_PARAMS, "a subagent's session takes no requests")
         if method == "session/prompt":
             self._prompt(request_id, params)
         elif method in ("tool_call/cancel", "terminal/cancel"):
@@ -233,6 +238,8 @@ class AgentV2:
     def _close(self, params: Json) -> Json:
         if session := self._sessions.get(required(params, "sessionId", str)):
             self._prompts.cancel(session)
+            for tool in session.background or ():
+                session.stop_in_background(tool)
             session.record.active = False
         return {}
 

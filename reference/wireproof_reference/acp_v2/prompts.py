@@ -5,15 +5,16 @@ states. A prompt that comes while its session works is held, and is inserted whe
 The work is a generator (see work.py), which is parked here under whatever it waits for.
 """
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from wireproof_reference.acp import rpc
 from wireproof_reference.acp.rpc import Json, RpcError
-from wireproof_reference.acp.script import Script
+from wireproof_reference.acp.script import Script, ScriptedTurn
 from wireproof_reference.acp.session import now
 from wireproof_reference.acp_v2.session import SessionV2, Submission
 from wireproof_reference.acp_v2.work import (
@@ -22,6 +23,16 @@ from wireproof_reference.acp_v2.work import (
     ToolCancelled,
     Work,
     WorkCancelled,
+)
+
+# Subagents and background work need no capability in v2, so any client can be shown them.
+_BUILT_IN = (
+    ScriptedTurn(
+        re.compile(r"(?i)^delegate\b"), (("delegate", "Ask a subagent"), ("say", "Done."))
+    ),
+    ScriptedTurn(
+        re.compile(r"(?i)^watch\b"), (("watch", "Watch the folder"), ("say", "Watching."))
+    ),
 )
 
 
@@ -41,7 +52,7 @@ class PromptScheduler:
 
     def __init__(self, emit: Callable[..., None], script: Script) -> None:
         self.client_capabilities: Json = None
-        self._emit, self._script = emit, script
+        self._emit, self._script = emit, replace(script, turns=(*script.turns, *_BUILT_IN))
         self._running: dict[str, _Running] = {}
         self._request_ids = count()
 
@@ -136,6 +147,10 @@ class PromptScheduler:
 
     def cancel_item(self, session: SessionV2, item_id: str, request_id: Json) -> None:
         """Cancel one tool call or terminal. The request is answered before its final status."""
+        if item_id in (session.background or ()):
+            self._emit(id=request_id, result={})
+            session.stop_in_background(item_id)
+            return
         running = self._running.get(session.id)
         if running is None or item_id not in running.work.cancellable:
             raise RpcError(rpc.INVALID_PARAMS, "this cannot be cancelled")

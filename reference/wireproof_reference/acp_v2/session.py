@@ -8,7 +8,13 @@ from wireproof_reference.acp.rpc import Json
 from wireproof_reference.acp.session import Session
 
 _MESSAGE_OF_CHUNK = {"agent_message_chunk": "agent_message", "agent_thought_chunk": "agent_thought"}
-_RETAINED = {"user_message", "tool_call_update", "terminal_update", "terminal_output_chunk"}
+_RETAINED = {
+    "user_message",
+    "tool_call_update",
+    "terminal_update",
+    "terminal_output_chunk",
+    "subagent_update",
+}
 
 
 @dataclass
@@ -27,13 +33,19 @@ class Submission:
 
 @dataclass
 class SessionV2:
-    """`record` holds what the versions share: id, folders, settings and the updates to replay."""
+    """`record` holds what the versions share: id, folders, settings and the updates to replay.
+
+    `background` holds the ids of the tool calls that run on after their work, once there has been
+    one. `children` holds the ids of the subagents' sessions.
+    """
 
     record: Session
     notify: Callable[[str, Json], None]
     state: str = "idle"
     held: deque[Submission] = field(default_factory=deque)
     by_key: dict[str, Submission] = field(default_factory=dict)
+    background: list[str] | None = None
+    children: set[str] = field(default_factory=set)
     _messages_begun: set[str] = field(default_factory=set)
 
     @property
@@ -59,7 +71,17 @@ class SessionV2:
 
     def enter(self, state: str, **members: Json) -> None:
         self.state = state
+        if self.background is not None:
+            members["background"] = [
+                {"type": "tool_call", "toolCallId": tool} for tool in self.background
+            ]
         self.update("state_update", state=state, **members)
+
+    def stop_in_background(self, tool: str) -> None:
+        """Its final status comes before the state that no longer lists it."""
+        self.update("tool_call_update", toolCallId=tool, status="cancelled", capabilities=None)
+        self.background = [each for each in self.background or () if each != tool]
+        self.enter(self.state)
 
     def replay(self) -> None:
         for update in self.record.history:

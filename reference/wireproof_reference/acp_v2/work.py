@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from wireproof_reference.acp.rpc import Json, RpcError, dig
 from wireproof_reference.acp.script import Step
-from wireproof_reference.acp.session import now
+from wireproof_reference.acp.session import Session, now
 from wireproof_reference.acp_v2.session import SessionV2
 
 _CHUNK_CHARACTERS = 2**14
@@ -50,6 +50,15 @@ Steps: TypeAlias = Generator[ClientRequest | float, Json, Json]
 
 def _text(text: str) -> Json:
     return {"type": "text", "text": text}
+
+
+def _patch_to_add(path: Path, text: str) -> str:
+    lines = text.split("\n")[:-1]
+    name = str(path)
+    if not name.isprintable() or '"' in name or "\\" in name:
+        name = '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(name)) + '"'
+    header = f"diff --git {name} {name}\nnew file mode 100644\n--- /dev/null\n+++ {name}\n"
+    return f"{header}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
 class Work:
@@ -195,7 +204,9 @@ class Work:
 
         path = Path(self._path(file["path"]))
         change = {"operation": "modify" if path.exists() else "add", "path": str(path)}
-        diff = [{"type": "diff", "changes": [change]}]
+        diff: list[Json] = [{"type": "diff", "changes": [change]}]
+        if change["operation"] == "add" and file["text"].endswith("\n"):
+            diff[0]["patch"] = {"format": "git_patch", "text": _patch_to_add(path, file["text"])}
         return self._tool(f"Write {file['path']}", "edit", work, content=diff)
 
     def _run(self, words: Sequence[str]) -> Steps:
@@ -207,6 +218,34 @@ class Work:
     def _confirm(self, title: str) -> Steps:
         """Ask permission for a tool that does nothing."""
         return self._tool(title, "other", lambda _: None)
+
+    def _delegate(self, task: str) -> None:
+        """Hand the task to a subagent, which has a session of its own and answers at once."""
+        child = SessionV2(Session(self._cwd, []), self._session.notify)
+        self._session.children.add(child.id)
+        self._send("subagent_update", sessionId=child.id, title=task)
+        shown = [{"type": "session", "sessionId": child.id}]
+        tool = self._fresh_id("tool")
+        self._send(
+            "tool_call_update", toolCallId=tool, title=task, status="in_progress", content=shown
+        )
+        child.enter("running")
+        child.update("agent_message", messageId="message-1", content=[_text("Done.")])
+        child.enter("idle", stopReason="end_turn")
+        self._send("tool_call_update", toolCallId=tool, status="completed")
+
+    def _watch(self, title: str) -> None:
+        """Start a tool call that runs in the background until it is cancelled."""
+        tool, session = self._fresh_id("tool"), self._session
+        self._send(
+            "tool_call_update",
+            toolCallId=tool,
+            title=title,
+            status="in_progress",
+            capabilities=_CANCELLABLE,
+        )
+        session.background = [*(session.background or ()), tool]
+        session.enter(session.state)
 
     def _ask(self, question: str) -> Steps:
         if dig(self._client, "elicitation", "form") is not None:

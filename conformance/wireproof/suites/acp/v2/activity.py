@@ -71,7 +71,8 @@ class Submission:
 
     It `overlaps` if it was sent while the session was at work or another prompt waited. `cancel` is
     the cancel or close that was sent while it waited. It `is_new` once its result shows that it
-    inserted a message, and was no retry.
+    inserted a message, and was no retry. Prompts with one key that wait together form a chain: each
+    but the first `follows_an_attempt`, and is the `next_attempt` of that one.
     """
 
     call: AcpCall
@@ -82,6 +83,8 @@ class Submission:
     cancel: Line | None = None
     reply: AcpReply | None = None
     is_new: bool = False
+    follows_an_attempt: bool = False
+    next_attempt: "Submission | None" = None
 
 
 @dataclass(slots=True, eq=False)
@@ -89,6 +92,7 @@ class Resume:
     """A `session/resume`. If the session `was_busy`, live updates may be mixed in with the replay.
 
     It `is_tangled` if another resume of the session overlaps it, so that nothing can be told apart.
+    `markers_owed` then counts the replays of both, and `marker` is the one that ends the last.
     """
 
     call: AcpCall
@@ -96,7 +100,8 @@ class Resume:
     wants_replay: bool
     was_active: bool
     was_busy: bool
-    is_tangled: bool = False
+    is_tangled: bool
+    markers_owed: int
     marker: Line | None = None
     reply: AcpReply | None = None
 
@@ -107,7 +112,8 @@ class Activity:
 
     `waiting` holds the prompts without a reply. `unstarted` holds those that were sent since work
     last started, and were neither refused nor retries. `background` is None while it is not
-    reported. `active_since` and `last_prompt` are numbers of lines.
+    reported. `last_attempts` holds the latest waiting prompt for each key. `active_since` and
+    `last_prompt` are numbers of lines.
     """
 
     state: str = IDLE
@@ -115,6 +121,7 @@ class Activity:
     background: frozenset[ItemKey] | None = None
     waiting: dict[AcpCall, Submission] = field(default_factory=dict)
     unstarted: Recent[AcpCall, Submission] = field(default_factory=Recent)
+    last_attempts: dict[str, Submission] = field(default_factory=dict)
     resume: Resume | None = None
     parent: Session | None = None
     active_since: int = 0
@@ -192,6 +199,10 @@ class ActivityState(ListenerV2):
         overlaps = bool(session.turn or activity.waiting)
         key = text_at(call.params, "idempotencyKey")
         submission = Submission(call, session, sample, key, overlaps)
+        if key is not None:
+            if earlier := activity.last_attempts.get(key):
+                earlier.next_attempt, submission.follows_an_attempt = submission, True
+            activity.last_attempts[key] = submission
         activity.waiting[call] = activity.unstarted.put(call, submission)
         activity.last_prompt = call.line.kept().number
         if activity.resume:
@@ -202,14 +213,28 @@ class ActivityState(ListenerV2):
     @on(Moment.RESULT, PROMPT)
     @on(Moment.ERROR, PROMPT)
     def see_prompt_reply(self, reply: AcpReply) -> None:
-        call, session = reply.call, reply.call.session
-        if session and (submission := activity_of(session).waiting.pop(call, None)):
-            submission.reply = reply
-            reply.line.kept()
-            self.connection.announce(WorkMoment.ANSWERED, "", submission)
-            if not submission.is_new:
-                activity_of(session).unstarted.pop(call, None)
-            self._release(session)
+        session = reply.call.session
+        if session is None or (submission := activity_of(session).waiting.get(reply.call)) is None:
+            return
+        submission.reply = reply
+        reply.line.kept()
+        # A retry may be answered ahead of the first attempt. It is judged after it all the same.
+        ready: Submission | None = None if submission.follows_an_attempt else submission
+        while ready and ready.reply:
+            self._settle(ready)
+            ready = ready.next_attempt
+            if ready:
+                ready.follows_an_attempt = False
+        self._release(session)
+
+    def _settle(self, submission: Submission) -> None:
+        activity = activity_of(submission.session)
+        del activity.waiting[submission.call]
+        if submission.key is not None and submission.next_attempt is None:
+            del activity.last_attempts[submission.key]
+        self.connection.announce(WorkMoment.ANSWERED, "", submission)
+        if not submission.is_new:
+            activity.unstarted.pop(submission.call, None)
 
     @on(Moment.CALL, CANCEL, CLOSE)
     def see_cancel(self, call: AcpCall) -> None:
@@ -232,10 +257,16 @@ class ActivityState(ListenerV2):
         if session is None or not call.is_request or call.defect is Defect.NO_JSON_RPC:
             return
         activity, wants_replay = activity_of(session), member(call.params, "replayFrom") is not None
-        has_work = session.turn or activity.waiting or activity.unstarted
-        is_busy = session.active and bool(has_work or activity.state == UNKNOWN)
-        is_tangled = activity.resume is not None and activity.resume.reply is None
-        activity.resume = Resume(call, session, wants_replay, session.active, is_busy, is_tangled)
+        has_work = session.turn or activity.waiting or activity.unstarted or activity.background
+        # With several streams, what an earlier resume brought may still be on its way.
+        is_busy = session.active and bool(
+            has_work or activity.state == UNKNOWN or not self.is_ordered
+        )
+        earlier = activity.resume
+        owed = wants_replay + (earlier.markers_owed if earlier else 0)
+        activity.resume = Resume(
+            call, session, owed > 0, session.active, is_busy, earlier is not None, owed
+        )
         if not session.active:
             activity.active_since = call.line.number
 
@@ -265,11 +296,8 @@ class ActivityState(ListenerV2):
             self._see_state(update, is_snapshot=bool(resume))
         elif kind == "subagent_update" and (child := text_at(update.body, "sessionId")) is not None:
             activity_of(self.connection.session(child)).parent = update.session
-        if (own := activity.resume) and kind in ("replay_complete", "state_update"):
-            if kind == "replay_complete" and own.wants_replay:
-                own.marker = own.marker or update.line.kept()
-            if own.reply:
-                activity.resume = None
+        if activity.resume:
+            _follow_replay(activity, activity.resume, update)
 
     def _see_state(self, update: Update, is_snapshot: bool) -> None:
         session, state = update.session, text_at(update.body, "state")
@@ -308,6 +336,16 @@ class ActivityState(ListenerV2):
     def _release(self, session: Session) -> None:
         if not (session.turn or activity_of(session).waiting):
             self.connection.busy_sessions.pop(session.id, None)
+
+
+def _follow_replay(activity: Activity, resume: Resume, update: Update) -> None:
+    if update.kind == "replay_complete" and resume.markers_owed:
+        resume.markers_owed -= 1
+        resume.marker = None if resume.markers_owed else update.line.kept()
+    # An agent that sends no marker still ends its replay with a state.
+    lacks_marker = update.kind == "state_update" and not resume.was_busy
+    if resume.reply and (resume.marker or lacks_marker):
+        activity.resume = None
 
 
 def _is_replayed(resume: Resume, kind: str) -> bool:

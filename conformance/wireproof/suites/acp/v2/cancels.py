@@ -12,6 +12,7 @@ from wireproof.suites.acp.conversation import (
     CLOSE,
     PERMISSION,
     PROMPT,
+    RESUME,
     AcpCall,
     AcpReply,
     SessionMoment,
@@ -56,7 +57,9 @@ class CancelStateV2(CancelState, ListenerV2):
     @on(Moment.RESULT)
     @on(Moment.ERROR)
     def see_later_answer(self, reply: AcpReply) -> None:
-        if reply.call.method != PROMPT:
+        # On Streamable HTTP the result of a resume need not come on the session's stream.
+        method = reply.call.method
+        if method != PROMPT and (method != RESUME or self.is_ordered):
             super().see_later_answer(reply)
 
     @on(WorkMoment.LIVE, *AGENT_MESSAGES, "tool_call_update", "plan_update")

@@ -7,7 +7,9 @@ from wireproof.jsonrpc.events import Moment, on
 from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.reading import text_at
 from wireproof.jsonrpc.recent import Recent
+from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
+    CLOSE,
     PERMISSION,
     PROMPT,
     AcpCall,
@@ -26,7 +28,7 @@ from wireproof.suites.acp.v2.activity import (
 )
 from wireproof.suites.acp.v2.history import Acceptance
 from wireproof.suites.acp.v2.names import RuleV2
-from wireproof.suites.acp.v2.sessions import USER_MESSAGES
+from wireproof.suites.acp.v2.sessions import CANCEL, USER_MESSAGES
 
 
 @dataclass(slots=True)
@@ -36,13 +38,16 @@ class _HeldPrompts:
     `cancel` is the latest cancel or close that is known to have taken effect, and `effect` the line
     that shows it. `accepted` holds the prompts that were sent before such a one, have a result, and
     still lack their user message. `may_have_other_cause` says that the user has turned something
-    down in this turn, which may also end it as cancelled.
+    down in this turn, which may also end it as cancelled. `cancels` are the latest two that were
+    sent, and `has_earlier_cancel` says that one from before this turn may be what ends it.
     """
 
     cancel: Line | None = None
     effect: Line | None = None
     may_have_other_cause: bool = False
     is_sure: bool = True
+    cancels: tuple[Line, ...] = ()
+    has_earlier_cancel: bool = False
     accepted: Recent[str, Acceptance] = field(default_factory=Recent)
 
 
@@ -58,10 +63,22 @@ class HeldPromptRules(ListenerV2):
         if turn and not turn.cancel and not (chosen_kind(reply) or "").startswith("allow"):
             turn.session.parts.of(_HeldPrompts).may_have_other_cause = True
 
+    @on(Moment.CALL, CANCEL, CLOSE)
+    def see_cancel(self, call: AcpCall) -> None:
+        if call.session:
+            state = call.session.parts.of(_HeldPrompts)
+            state.cancels = (*state.cancels[-1:], call.line.kept())
+
+    @on(SessionMoment.TURN_STARTED)
+    def see_start(self, turn: Turn) -> None:
+        state = turn.session.parts.of(_HeldPrompts)
+        earlier = (line for line in state.cancels if line is not turn.cancel)
+        state.has_earlier_cancel = not all(self.has_moved_on(Side.AGENT, line) for line in earlier)
+
     @on(SessionMoment.TURN_ENDED)
     def see_effect(self, turn: Turn) -> None:
         state = turn.session.parts.of(_HeldPrompts)
-        if turn.cancel and turn.stop_reason == "cancelled":
+        if turn.cancel and turn.stop_reason == "cancelled" and not state.has_earlier_cancel:
             state.cancel, state.effect = turn.cancel, turn.end
             state.is_sure = not state.may_have_other_cause
         state.may_have_other_cause = False

@@ -36,6 +36,7 @@ class _Replay:
 
     `begun` holds the type and id of each message whose content was set. `state` is the latest
     `state_update`, and `message` the latest message. `late_message` came after the result.
+    Once it `has_history`, the replay has surely begun, and `old_state` is a state from then on.
     """
 
     resume: Resume | None = None
@@ -44,6 +45,8 @@ class _Replay:
     message: Line | None = None
     state: Line | None = None
     late_message: Line | None = None
+    old_state: Line | None = None
+    has_history: bool = False
     has_marker: bool = False
 
 
@@ -80,6 +83,9 @@ class ResumeRules(ListenerV2):
         replay.message = line
         if update.kind in USER_MESSAGES and name not in replay.user_messages:
             replay.user_messages.put(name, line.kept())
+            earlier = history_of(self.memory, update.session).reported.get(name)
+            is_old = earlier is not None and earlier.line.number < resume.call.line.number
+            replay.has_history |= is_old and update.kind == "user_message"
         key = (update.kind.removesuffix("_chunk"), name)
         if resume.wants_replay and "content" in update.body and replay.begun.never_had(key):
             replay.begun.put(key, None)
@@ -92,8 +98,15 @@ class ResumeRules(ListenerV2):
     @on(WorkMoment.LIVE, "state_update")
     @on(WorkMoment.REPLAYED, "state_update")
     def see_state(self, update: Update) -> None:
-        if activity_of(update.session).resume:
-            _replay_of(update.session).state = update.line.kept()
+        if (resume := activity_of(update.session).resume) is None:
+            return
+        replay = _replay_of(update.session)
+        replay.state = update.line.kept()
+        if replay.has_history or not resume.was_active:
+            replay.old_state = replay.old_state or replay.state
+        elif text_at(update.body, "state") != IDLE:
+            # The agent began work of its own just before it read the request.
+            resume.was_busy = True
 
     @on(WorkMoment.LIVE, "replay_complete")
     @on(WorkMoment.REPLAYED, "replay_complete")
@@ -120,17 +133,12 @@ class ResumeRules(ListenerV2):
         replay.has_marker = True
 
     def _judge_old_state(self, replay: _Replay, resume: Resume, marker: Line) -> None:
-        if not resume.was_busy:
-            # An active session may have begun work of its own just before it read the request.
-            self.agent.expect(
-                RuleV2.OLD_STATES_ARE_NOT_REPLAYED,
-                replay.state is None,
-                "a state_update comes within the replay",
-                resume.call.line,
-                replay.state,
-                marker,
-                warn=resume.was_active and activity_of(resume.session).state != IDLE,
-            )
+        rule = RuleV2.OLD_STATES_ARE_NOT_REPLAYED
+        if replay.old_state:
+            fault = "a state_update comes within the replay"
+            self.agent.broke(rule, fault, resume.call.line, replay.old_state, marker)
+        elif replay.state is None:
+            self.agent.held(rule)
         replay.state = None
 
     def _judge_user_messages(self, replay: _Replay, resume: Resume) -> None:
