@@ -48,6 +48,14 @@ def reports(session: nox.Session) -> None:
 
 
 @nox.session
+def agents(session: nox.Session) -> None:
+    """Judge the released ACP agents, each in a network of its own, and rewrite reports/agents."""
+    session.install("-e", ".[test]")
+    session.run("python", "-m", "chores.agent_scoreboard", *session.posargs)
+    session.run("pytest", "tests/peers/check_released_agent_gate.py")
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Measure each speed goal beside its baseline. Name rows to run only those."""
     session.install("-e", ".[test]")

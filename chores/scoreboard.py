@@ -25,6 +25,7 @@ _OPENING = """\
 
 What Wireproof finds in real packages. `nox -s reports` rewrites this folder. The two ACP SDKs are
 judged through [our own small agents](../examples/acp), so a warning there may be the agent's.
+[Seven released ACP agents](agents/README.md) have a scoreboard of their own.
 """
 
 

@@ -70,7 +70,7 @@ def test_an_agent_that_never_calls_the_model_is_told_what_to_set(cli):
     ("faults", "cause"),
     [
         ((), "a plain prompt got"),
-        (("tells_failures_as_text",), "Connection refused"),
+        (("tells_failures_as_text", "titles_sessions"), "Connection refused"),
         (("retries_for_ever",), "keeps trying its model"),
     ],
 )

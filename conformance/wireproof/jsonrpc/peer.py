@@ -160,6 +160,8 @@ class Peer:
         # What came from a program that may be no JSON-RPC peer at all, for the error message.
         self.spoke_json = False
         self.first_noise = ""
+        # A silent peer for which this is true is only slow, and is treated as one that talks.
+        self.is_at_work: Callable[[], bool] = _never
         self._recorder, self._handler = recorder, handler or Handler()
         self._forgive_ids, self._polls = forgive_ids, polls
         self._is_to_be_held: Callable[[Json], bool] = _never
@@ -262,6 +264,9 @@ class Peer:
                 raise PeerStalled(
                     f"did not answer {request.method}, still talking after {longest:g} s"
                 )
+            if now >= silence_ends and self.is_at_work():
+                self._heard_at = now
+                continue
             if now >= silence_ends:
                 raise PeerStalled(f"did not answer {request.method}, silent after {seconds:g} s")
             left = min(silence_ends, request.sent_at + longest) - now

@@ -89,6 +89,8 @@ class Turn:
             self.cancelled = False
         session.messages.append({"role": "user", "content": list(for_the_model(blocks))})
         session.updates += [{"sessionUpdate": "user_message_chunk", "content": b} for b in blocks]
+        if has("titles_sessions"):
+            self._update("session_info_update", title=blocks[0]["text"][:35])
         try:
             answer = {"result": {"stopReason": self._work()}}
         except (ModelFailed, OSError, HTTPException) as failure:

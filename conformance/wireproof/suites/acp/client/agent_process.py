@@ -30,6 +30,8 @@ from wireproof.transport.connecting import connect
 from wireproof.transport.stdio import StdioTransport
 
 # Idle time to leave once stdin closes. It is waited out only by an agent that stays, and only once.
+_LINGER_SECONDS = 10.0
+# For the exit status of an agent that has closed its output, and for a server to hang up.
 _EXIT_SECONDS = 4.0
 # Each look at the agent's processes costs a few milliseconds.
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -97,6 +99,8 @@ class AgentProcess:
         self.peer = Peer(
             transport, trace.recorder, self.editor, forgive_ids=True, polls=bool(run.scripted)
         )
+        if self.child and timeouts.stretch_under_load:
+            self.peer.is_at_work = partial(is_at_work, self.child.tree)
         if run.scripted:
             trace.recorder.follow_model(run.scripted.model.events.take)
         self.mcp_marks: dict[str, Path] = {}
@@ -171,7 +175,7 @@ class AgentProcess:
         def has_left(seconds: float) -> bool:
             return self.peer.hang_up(seconds) and child.tree.wait(seconds) is not None
 
-        self.wait_while_at_work(has_left, _EXIT_SECONDS)
+        self.wait_while_at_work(has_left, _LINGER_SECONDS)
         return self.stop()
 
     def stop(self, grace: float = 0) -> int | None:

@@ -10,6 +10,7 @@ from wireproof.core.errors import InputError
 from wireproof.core.report import Target
 from wireproof.core.secrets import MASK, url_without_secrets
 from wireproof.core.text import command_line
+from wireproof.drivers.driver import TargetLimits
 from wireproof.engine.config import Config
 from wireproof.engine.settings import Settings
 from wireproof.model.recipes import Recipe, load_recipe
@@ -90,18 +91,25 @@ _NARROWING = (
 
 @dataclass(frozen=True, slots=True)
 class Timeouts:
-    """Seconds of silence that are put up with. A time-out that the user gave bounds turns too."""
+    """Seconds of silence that are put up with. A time-out that the user gave bounds turns too.
+
+    With `stretch_under_load`, an agent that is still computing when time is up gets longer. A
+    time-out that the user gave is kept to the letter.
+    """
 
     startup: float
     reply: float
     turn: float
+    stretch_under_load: bool = False
 
 
 def timeouts_for(spec: AgentSpec, settings: Settings) -> Timeouts:
     reply = settings.timeout or _REPLY_SECONDS
     usual_turn = _SCRIPTED_TURN_SECONDS if spec.scripted_model else _TURN_SECONDS
     turn = spec.turn_timeout or settings.timeout or usual_turn
-    return Timeouts(settings.patience.startup_seconds, reply, turn)
+    startup = settings.patience.startup_seconds
+    is_given = settings.timeout or spec.turn_timeout or startup != TargetLimits().startup_seconds
+    return Timeouts(startup, reply, turn, stretch_under_load=not is_given)
 
 
 def _checked_url(url: str, place: str) -> str:

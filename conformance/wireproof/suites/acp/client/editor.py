@@ -23,6 +23,16 @@ _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 _UNKNOWN_OUTCOME = {"outcome": {"outcome": "_wireproof_undecided"}}
 
 
+def _words_of(update: Json) -> str:
+    if isinstance(text := member(update, "content", "text"), str):
+        return text
+    if update["sessionUpdate"] == "session_info_update":
+        # Its title may quote the prompt, and most of what is in `_meta` is routine.
+        meta = dump_json(update.get("_meta"))
+        return meta if '"error"' in meta else ""
+    return dump_json(update)
+
+
 class Editor(Handler):
     """`granting`, `cancelling` and `undecided` say how to answer a permission request now.
 
@@ -76,9 +86,7 @@ class Editor(Handler):
             self._collected[session_id].append(update)
         said = self.said.get(session_id, "")
         if kind in _TELLING_UPDATES and len(said) < _KEPT_CHARACTERS:
-            text = member(update, "content", "text")
-            said += text if isinstance(text, str) else dump_json(update)
-            self.said[session_id] = said[:_KEPT_CHARACTERS]
+            self.said[session_id] = (said + _words_of(update))[:_KEPT_CHARACTERS]
 
     def answer(self, request: Json) -> Json:
         gate, serve = self._methods.get(str(request["method"]), ((), None))

@@ -19,7 +19,8 @@ _PROVIDER_ERROR = re.compile(
     r"|(invalid|incorrect|missing|expired|bad).{0,12}api.?key|api.?key.{0,12}(not valid|invalid)"
     r"|unauthori[sz]ed|authentication.?(error|failed)|rate.?limit|quota|credit balance|overloaded"
     r"|connection.?(error|refused|failed)|ECONNREFUSED|fetch failed|reconnecting|retrying"
-    r"|\b(model|provider|api|llm)\b.{0,20}(error|failed|unavailable|unreachable)",
+    r"|\b(model|provider|api|llm)\b.{0,20}(error|failed|unavailable|unreachable)"
+    r"|error.{0,20}calling the (model|provider|api|llm)|request timed out",
     re.IGNORECASE,
 )
 # These say that the agent did not take the prompt, which the rules judge.
@@ -42,10 +43,12 @@ def sign_of_trouble(turn: LiveTurn, said: str) -> str:
     request, intent = turn.request, turn.intent
     if "error" in request.response:
         return "" if request.code in _NOT_THE_MODEL else f"got {describe(request)}"
-    if intent.word and intent.word in said.lower():
+    # An agent may quote the prompt, which holds the word that it asks for.
+    own_words = said.replace(intent.english, "")
+    if intent.word and intent.word in own_words.lower():
         return ""
     if turn.stop_reason == "refusal":
         return f"ended as a refusal, with the text {show(said, _SHOWN_CHARACTERS)}"
-    if provider_errors_in(said.replace(intent.english, "")):
+    if provider_errors_in(own_words):
         return f"was answered with {show(said, _SHOWN_CHARACTERS)}"
     return ""

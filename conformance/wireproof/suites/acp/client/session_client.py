@@ -42,6 +42,7 @@ class SessionClient:
         self.peer, self.editor = process.peer, process.editor
         self.introduction: Json = None
         self._new_session_requests: list[Request] = []
+        self._shared_session: LiveSession | None = None
         self._authenticated = False
         # The mode as it was before this process was first put in another.
         self._first_mode: SessionSetting | None = None
@@ -171,6 +172,11 @@ class SessionClient:
 
     def setting_params(self, session: LiveSession, setting: SessionSetting, value: Json) -> Json:
         return session.params(**setting.params(value))
+
+    def shared_session(self) -> LiveSession:
+        """For a scenario that needs no session of its own. Some agents start a process for each."""
+        self._shared_session = self._shared_session or self.new_session()
+        return self._shared_session
 
     def change(self, session: LiveSession, setting: SessionSetting, value: Json) -> Request:
         call = self.call(setting.method, self.setting_params(session, setting, value))

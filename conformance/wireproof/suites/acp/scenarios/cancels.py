@@ -101,7 +101,7 @@ def close(client: Client) -> None:
 def cancel_while_idle(client: Client) -> None:
     """A cancel that finds no turn must not be kept for the next one."""
     client.need_prompt()
-    session = client.new_session()
+    session = client.shared_session()
     client.cancel(session)
     client.sync()
     client.turn(session)
@@ -110,7 +110,7 @@ def cancel_while_idle(client: Client) -> None:
 def cancel_at_once(client: Client) -> None:
     """The cancel comes in one write with the prompt, before the model can have been called."""
     client.need_prompt()
-    session = client.new_session()
+    session = client.shared_session()
     intent = replace(client.intents.keep_working(), probe={"cancelledAtOnce": True})
     with client.peer.one_write():
         turn = client.begin_turn(session, intent)
@@ -122,7 +122,7 @@ def cancel_at_once(client: Client) -> None:
 def cancel_later_call(client: Client) -> None:
     """A turn calls the model again after a tool or a failure, and that call must stop too."""
     client.need_prompt()
-    session, intents = client.new_session(), client.intents
+    session, intents = client.shared_session(), client.intents
     for intent in (
         intents.scripted(ReadFile(NOTE_NAME), KeepTalking()),
         intents.fail(Fail(ProviderFailure.RATE_LIMITED, times=1), KeepTalking()),
@@ -135,7 +135,7 @@ def cancel_later_call(client: Client) -> None:
 def cancel_during_tool(client: Client) -> None:
     client.need_prompt()
     intent = client.intents.run_slow_command(_COMMAND_SECONDS)
-    turn = client.begin_turn(client.new_session(), intent, grant=True)
+    turn = client.begin_turn(client.shared_session(), intent, grant=True)
     # A simulated terminal ends at once, unless the wait for it is left open.
     client.peer.hold(lambda request: request["method"] == "terminal/wait_for_exit")
 

@@ -32,6 +32,11 @@ LIST = (
     "deleted-session-is-not-listed",
 )
 
+_HANDSHAKE = ("initialize-returns-a-version", "supported-version-is-returned", "agent-names-itself")
+_REJECTION = ("rejection-is-respected",)
+_TOOL_USE = CWD + _REJECTION + ("tool-results-reach-the-model",)
+_SETTINGS = ("unknown-setting-is-invalid", "setting-an-option-returns-all")
+_UNKNOWN_THINGS = ("unknown-method-is-not-found", "unknown-notifications-are-ignored")
 _SYSTEM_PROMPT = ("system-prompt-is-applied", "unsupported-system-prompt-is-refused")
 _FAILURE = ("model-failure-is-reported",)
 
@@ -51,19 +56,20 @@ _ONLY_READS = {
 _TOOLS = ("tools",)
 
 _MAIN = {
+    "initialize": Scenario(wire.only_the_handshake, _HANDSHAKE, after=()),
     "first-turn": Scenario(turns.first_turn, after=()),
     "cancel": Scenario(cancels.cancel, CANCEL),
-    "load": Scenario(sessions.load, LOAD + CLOSE[1:]),
-    "tools": Scenario(tools.tools, CWD),
-    "cancel-while-asking": Scenario(cancels.cancel_while_asking, CANCEL + CWD, _TOOLS),
-    "refusal": Scenario(tools.refusal, CWD, _TOOLS),
+    "load": Scenario(sessions.load, LOAD + CLOSE[1:] + _SETTINGS),
+    "tools": Scenario(tools.tools, _TOOL_USE),
+    "cancel-while-asking": Scenario(cancels.cancel_while_asking, CANCEL + CWD + _REJECTION, _TOOLS),
+    "refusal": Scenario(tools.refusal, _TOOL_USE, _TOOLS),
     "resource-link": Scenario(turns.resource_link, ("resource-links-are-accepted",)),
     "resume": Scenario(sessions.resume, RESUME + CLOSE[1:]),
     "prompt-after-cancel": Scenario(cancels.prompt_after_cancel, CANCEL, ("cancel",)),
     "list": Scenario(sessions.listing, LIST, ("load",)),
-    "delete": Scenario(sessions.delete, LIST),
-    "settings": Scenario(sessions.settings, ("unknown-setting-is-invalid",), after=()),
-    "unknown-things": Scenario(wire.unknown_things),
+    "delete": Scenario(sessions.delete, (*LIST, "deleting-twice-succeeds")),
+    "settings": Scenario(sessions.settings, _SETTINGS, after=()),
+    "unknown-things": Scenario(wire.unknown_things, _UNKNOWN_THINGS),
     "unadvertised": Scenario(wire.unadvertised, ("unadvertised-method-is-not-found",), after=()),
     "bad-params": Scenario(
         wire.bad_params, ("malformed-params-are-invalid",), after=(), needs_anything_passed=True
@@ -73,14 +79,16 @@ _MAIN = {
     "split-writes": Scenario(wire.split_writes),
 }
 _WITH_NOTHING = {
-    "load-after-restart": Scenario(sessions.load_after_restart, LOAD, ("load",)),
-    "no-capabilities": Scenario(tools.use_tools, CWD),
+    "load-after-restart": Scenario(sessions.load_after_restart, LOAD + _SETTINGS, ("load",)),
+    "no-capabilities": Scenario(tools.use_tools, _TOOL_USE),
 }
 _WITH_ONLY_READS = {
     "read-only": Scenario(tools.writing, CWD, _TOOLS),
-    "close": Scenario(cancels.close, CLOSE + CANCEL[2:], ("read-only",)),
+    "close": Scenario(cancels.close, CLOSE + CANCEL[2:] + _REJECTION, ("read-only",)),
     "cancel-request": Scenario(
-        cancels.cancel_request, (*CANCEL, "withdrawn-request-is-answered"), ("read-only",)
+        cancels.cancel_request,
+        (*CANCEL, *_REJECTION, "withdrawn-request-is-answered"),
+        ("read-only",),
     ),
     "mcp-stdio": Scenario(
         sessions.mcp_stdio, ("stdio-mcp-servers-are-accepted", "mcp-servers-are-connected")
@@ -107,7 +115,7 @@ _WITHOUT_HANDSHAKE = {
 }
 _UNHAPPY_PATHS = {
     "cancel-around-load": Scenario(cancels.cancel_around_load, CANCEL + LOAD + RESUME),
-    "two-sessions": Scenario(cancels.two_sessions, CANCEL + CWD + _FAILURE, _TOOLS),
+    "two-sessions": Scenario(cancels.two_sessions, CANCEL + CWD + CLOSE[1:] + _FAILURE, _TOOLS),
     "cancel-while-idle": Scenario(cancels.cancel_while_idle),
     "unknown-outcome": Scenario(
         tools.unknown_outcome, (*CWD, "unknown-outcome-is-no-grant"), _TOOLS

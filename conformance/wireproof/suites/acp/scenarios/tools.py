@@ -117,11 +117,11 @@ def failing_tool(client: Client) -> None:
     """The tool fails, and must still get a final status."""
     client.need_prompt()
     intent = client.intents.scripted(ReadFile("no-such-file.txt"), client.intents.sentence())
-    client.turn(client.new_session(), intent, grant=True)
+    client.turn(client.shared_session(), intent, grant=True)
 
 
 def subagent(client: Client) -> None:
     """The model hands a task to a subagent, if the agent has a tool for that."""
     client.need_prompt()
     intent = client.intents.scripted(Delegate(), client.intents.sentence())
-    client.turn(client.new_session(), intent, grant=True)
+    client.turn(client.shared_session(), intent, grant=True)

@@ -51,7 +51,7 @@ def rich_content(client: Client) -> None:
         if client.offers("promptCapabilities", capability):
             client.need_prompt()
             gives = {str(block["type"]): evidence}
-            client.turn(client.new_session(), blocks=[block], gives=gives)
+            client.turn(client.shared_session(), blocks=[block], gives=gives)
 
 
 def meta(client: Client) -> None:
@@ -67,7 +67,7 @@ def awkward_text(client: Client) -> None:
     answer = Say("Na\u00efve ", "\u65e5\u672c\u8a9e \U0001f600", " ho", " ho", "\n\n", "  so.")
     intent = client.intents.scripted(CutBytes(), Think("Let me ", "think."), answer)
     blocks = [{"type": "text", "text": text} for text in _MORE_TEXTS.values()]
-    client.turn(client.new_session(), intent, blocks=blocks, gives=_MORE_TEXTS)
+    client.turn(client.shared_session(), intent, blocks=blocks, gives=_MORE_TEXTS)
 
 
 def slow_reader(client: Client) -> None:
@@ -75,7 +75,7 @@ def slow_reader(client: Client) -> None:
     if (child := client.process.child) is None:
         return
     client.need_prompt()
-    session = client.new_session()
+    session = client.shared_session()
     intent = client.intents.scripted(long_answer(_LONG_ANSWER_CHARACTERS))
     with child.not_reading():
         turn = client.begin_turn(session, intent)

@@ -12,6 +12,10 @@ _FUTURE_VERSION = 65535
 _FOUR_BYTES = "\U0001f9f5"
 
 
+def only_the_handshake(_: Client) -> None:
+    """Its group has already initialized the agent. A check of that answer needs no more."""
+
+
 def unknown_things(client: Client) -> None:
     client.peer.notify("_wireproof/news", {})
     client.sync()

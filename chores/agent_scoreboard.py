@@ -1,0 +1,164 @@
+"""Judges the released ACP agents under the scripted model, and rewrites reports/agents.
+
+    python -m chores.agent_scoreboard [--keep] [NAME...]
+
+Each agent is judged three times, in a network of its own. The runs stay in .peers/runs, so that
+the trace of every failure can be read before the pages are committed. Agents that are not named,
+and with --keep all that have their three runs, are not judged again.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from chores.released_agents import AGENTS, FOLDER, RUNTIME, ReleasedAgent, isolated
+from wireproof.core.files import write_text
+from wireproof.core.report import Report
+from wireproof.core.report_file import load_report
+from wireproof.core.results import Status
+from wireproof.writers import markdown
+from wireproof.writers.markdown_text import code, table_row
+
+PAGES = Path(__file__).parent.parent / "reports" / "agents"
+RUNS = FOLDER.parent / "runs"
+_TIMES = 3
+_CELLS = {
+    Status.PASS: "pass",
+    Status.FAIL: "**FAIL**",
+    Status.WARN: "warn",
+    Status.UNTESTED: "?",
+    Status.UNSUPPORTED: "-",
+}
+_OPENING = """\
+# Released ACP agents
+
+What Wireproof finds in seven released agents, on ACP v1. Each was judged three times by
+`wireproof agent --recipe NAME -- COMMAND`, under [the scripted model](../../docs/scripted-model.md)
+and with no network. `nox -s agents` rewrites this folder. An agent's page shows the findings of its
+first run.
+
+A failure is a breach of a documented must rule. A warning is a breach of a should rule, or of a
+rule that is Wireproof's own reading: see [the suite](../../docs/suites/acp.md).
+"""
+_LEGEND = """\
+`?` means that the rule's situation never arose, and `-` that the agent does not offer what the rule
+is about. A cell with several statuses had each in some run.
+"""
+
+
+@dataclass(frozen=True)
+class AgentRuns:
+    agent: ReleasedAgent
+    reports: Sequence[Report]
+
+    def statuses(self, check_id: str) -> list[Status]:
+        """Each status that the check had in some run."""
+        results = (each for report in self.reports for each in report.results)
+        return sorted({each.status for each in results if each.id == check_id})
+
+    @property
+    def unsteady_checks(self) -> list[str]:
+        return [each.id for each in self.reports[0].results if len(self.statuses(each.id)) > 1]
+
+
+def _run_folders(agent: ReleasedAgent) -> list[Path]:
+    return [RUNS / agent.name / str(number) for number in range(1, _TIMES + 1)]
+
+
+def _judge(agent: ReleasedAgent, out: Path) -> None:
+    shutil.rmtree(out, ignore_errors=True)
+    command = [sys.executable, "-m", "wireproof", "agent", "--recipe", agent.name]
+    # An empty folder, since the agent's launch folder gets a link to each entry of this one.
+    with tempfile.TemporaryDirectory() as folder:
+        words = isolated([*command, "--", *agent.command])
+        done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+        if done.returncode not in (0, 1):
+            sys.exit(f"{agent.name} was not judged; reports/ is as it was\n{done.stderr}")
+        shutil.move(Path(folder, "wireproof-out"), out)
+    print(f"{agent.name}: {done.stdout.splitlines()[-1]}", flush=True)
+
+
+def _without_local_paths(text: str, agent: ReleasedAgent) -> str:
+    for folder in (RUNTIME / "bin", agent.folder / "bin", agent.folder):
+        text = text.replace(f"{folder}/", "")
+    return text
+
+
+def _page(runs: AgentRuns) -> str:
+    agent = runs.agent
+    command = f"wireproof agent --recipe {agent.name} -- {' '.join(agent.command)}"
+    heading = f"# {code(agent.package)} {agent.version}\n\n```text\n{command}\n```"
+    return _without_local_paths(f"{heading}\n\n{markdown.render(runs.reports[0])}", agent)
+
+
+def _summary_row(runs: AgentRuns) -> list[str]:
+    agent, first = runs.agent, runs.reports[0]
+    statuses = [result.status for result in first.results]
+    return [
+        f"[{agent.name}]({agent.name}.md)",
+        f"{code(agent.package)} {agent.version}",
+        first.verdict.value,
+        *(str(statuses.count(status)) for status in _CELLS),
+        ", ".join(code(check.rpartition("/")[2]) for check in runs.unsteady_checks) or "none",
+    ]
+
+
+def _table(head: list[str], rows: Sequence[list[str]]) -> str:
+    return "\n".join(map(table_row, [head, ["---"] * len(head), *rows])) + "\n"
+
+
+def _matrix(all_runs: Sequence[AgentRuns], checks: Sequence[str]) -> str:
+    def cell(runs: AgentRuns, check: str) -> str:
+        return " / ".join(_CELLS[status] for status in runs.statuses(check))
+
+    rows = [
+        [code(check.rpartition("/")[2]), *(cell(runs, check) for runs in all_runs)]
+        for check in checks
+    ]
+    return _table(["Rule", *(runs.agent.name for runs in all_runs)], rows)
+
+
+def _overview(all_runs: Sequence[AgentRuns]) -> str:
+    def is_somewhere(status: Status, check: str) -> bool:
+        return any(status in runs.statuses(check) for runs in all_runs)
+
+    checks = sorted(result.id for result in all_runs[0].reports[0].results)
+    failed = [check for check in checks if is_somewhere(Status.FAIL, check)]
+    warned = [check for check in checks if is_somewhere(Status.WARN, check) and check not in failed]
+    others = [check for check in checks if check not in failed + warned]
+    head = ["Agent", "Package", "Verdict", *(each.value for each in _CELLS), "Differs between runs"]
+    parts = [_OPENING, _table(head, [_summary_row(runs) for runs in all_runs])]
+    parts += ["## Rules that an agent fails\n", _LEGEND, _matrix(all_runs, failed)]
+    parts += ["## Rules that only warn\n", _matrix(all_runs, warned)]
+    parts += ["## Rules that no agent breaks\n", _matrix(all_runs, others)]
+    return "\n".join(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", action="store_true", help="keep the runs that are already there")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(AGENTS))
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(AGENTS):
+        parser.error(f"no agent is named {min(unknown)}; the agents are {', '.join(AGENTS)}")
+    all_runs = []
+    for agent in AGENTS.values():
+        is_named = agent.name in (options.names or AGENTS)
+        for out in _run_folders(agent):
+            if not out.is_dir() or (is_named and not options.keep):
+                agent.install()
+                _judge(agent, out)
+        all_runs.append(AgentRuns(agent, [load_report(out) for out in _run_folders(agent)]))
+    for runs in all_runs:
+        write_text(PAGES / f"{runs.agent.name}.md", _page(runs))
+    write_text(PAGES / "README.md", _overview(all_runs))
+    print(f"Read the trace of each failure, in {RUNS}, before you commit {PAGES}.")
+
+
+if __name__ == "__main__":
+    main()
