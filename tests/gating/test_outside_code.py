@@ -240,6 +240,49 @@ def test_stale_bytecode_in_the_tree_is_named(checkout, tracing):
     assert done.status == 2 and ".pyc is not in the commit" in done.stderr
 
 
+@pytest.mark.parametrize("version", ["uncommitted", "older"])
+def test_a_plain_copy_elsewhere_is_named(checkout, monkeypatch, version):
+    checkout.configure(module="port")
+    monkeypatch.setenv("PYTHONPATH", str(checkout.outside / "deployed"))
+    if version == "older":
+        checkout.commit()
+    shutil.copytree(checkout.folder / "src", checkout.outside / "deployed")
+    checkout.write(PORT, BROKEN)
+    checkout.commit()
+    if version == "uncommitted":
+        checkout.write(PORT, SOUND)
+    assert "deployed/port/__init__.py is a copy of another version" in checkout.gate().stderr
+    checkout.write(PORT, SOUND)
+    checkout.commit()
+    assert checkout.gate().status == 0
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Cargo.toml": '[package]\nname = "doubler"'},
+        {"cmd/doubler/main.go": ""},
+        {"main.go": "", "go.mod": "module example.invalid/team/doubler/v2\n"},
+    ],
+)
+def test_a_program_of_the_project_that_was_installed_earlier_is_named(checkout, tracing, files):
+    program = shutil.copy(shutil.which("sh"), checkout.outside / "doubler")
+    checkout.write("driver.py", f"import os; os.system('{program} -c :')\n{SOUND}{SERVE}")
+    checkout.configure(command=[PYTHON, "driver.py"])
+    for name, text in files.items():
+        checkout.write(name, text)
+    checkout.commit()
+    assert "belongs to an installed copy of doubler" in checkout.gate().stderr
+
+
+def test_other_code_on_a_search_path_is_noted(checkout):
+    checkout.write(checkout.outside / "generated.py", SOUND)
+    checkout.write(PORT, "from generated import double")
+    checkout.configure(module=PORT, env={"PYTHONPATH": checkout.outside})
+    checkout.commit()
+    assert "outside the commit was loaded through PYTHONPATH" in checkout.gate().stdout
+
+
 def test_another_clone_is_named(checkout):
     site = use_venv(checkout)
     checkout.commit()

@@ -36,6 +36,19 @@ def git_records(folder: Path, *arguments: str, env: Mapping[str, str] | None = N
     return [record for record in git(folder, *arguments, env=env).split("\0") if record]
 
 
+def _has_hidden_edits(top: Path) -> bool:
+    """`git status` does not look at a file that is marked assume-unchanged or skip-worktree."""
+    for record in git_records(top, "ls-files", "-z", "-v", "--stage"):
+        if record[0] == "H":
+            continue
+        facts, _, name = record.partition("\t")
+        _, mode, object_id, _ = facts.split()
+        is_a_plain_file = mode.startswith("100") and (top / name).is_file()
+        if is_a_plain_file and git(top, "hash-object", "--", name) != object_id:
+            return True
+    return False
+
+
 def describe_subject(folder: Path) -> Subject:
     try:
         top, sha = git(folder, "rev-parse", "--show-toplevel", "HEAD").rsplit("\n", 1)
@@ -43,7 +56,6 @@ def describe_subject(folder: Path) -> Subject:
         return Subject()
     options = ("-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames")
     changes = git_records(folder, "status", "--porcelain", *options)
-    return Subject(
-        sha,
-        any(change[:2] != "??" or not is_own_output(Path(top, change[3:])) for change in changes),
-    )
+    if any(change[:2] != "??" or not is_own_output(Path(top, change[3:])) for change in changes):
+        return Subject(sha, dirty=True)
+    return Subject(sha, _has_hidden_edits(Path(top)))

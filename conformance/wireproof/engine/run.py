@@ -21,6 +21,7 @@ from wireproof.core.version import VERSION
 from wireproof.engine.corrections import read_corrections
 from wireproof.engine.gap_file import Gap, read_gaps
 from wireproof.engine.job import Job
+from wireproof.engine.narrowing import narrowing_options
 from wireproof.engine.ratchet import GAPS_ARE_CURRENT, Ratchet
 from wireproof.engine.registry import folder_digest
 from wireproof.engine.selection import Demands, demands_of, held_to, matches
@@ -61,9 +62,7 @@ class Run:
         if settings.gated:
             self._repeat = (["gate", "--sha", (self.subject.sha or "")[:12]], ())
         self._on_result = on_result
-        self._narrowed: list[str] = []
-        if settings.depth < settings.config.root.table("run").integer("depth", 1):
-            self.narrow(f"--depth {settings.depth}")
+        self._narrowed = list(narrowing_options(settings, self.subject))
 
     def set_subject(self, subject: Subject) -> None:
         self.subject = subject

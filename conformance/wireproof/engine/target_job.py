@@ -199,6 +199,8 @@ def prepare(run: JobContext, spec: TargetSpec) -> Plan:
     run.add_target(spec.launch([]).target)
     run.limit_to_ops(spec.ops)
     run.require(spec.require)
+    for option in spec.narrowing_options:
+        run.narrow(option)
     run.repeat_with(["run"], spec.repeat_words)
     return make_plan(run, spec)
 

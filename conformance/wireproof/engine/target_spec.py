@@ -1,7 +1,7 @@
 """Which implementation to judge through a driver, and on what."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,6 +43,8 @@ class TargetSpec:
     corpus: tuple[Path, ...] = ()
     # The words that name this target and its inputs on a command line.
     repeat_words: tuple[str, ...] = ()
+    # The flags by which it is asked less than its configuration asks.
+    narrowing_options: tuple[str, ...] = ()
 
     def launch(self, suites: Sequence[Suite], extra_ops: Sequence[str] = ()) -> Launch:
         if self.command:
@@ -90,6 +92,28 @@ def _module_words(module: Module) -> list[str]:
     return words + (["--interpreter", module.interpreter] if module.interpreter else [])
 
 
+def _leaves_out(configured: Sequence[Path], chosen: Sequence[Path]) -> bool:
+    return not {path.resolve() for path in configured} <= {path.resolve() for path in chosen}
+
+
+def _narrowing(configured: TargetSpec, chosen: TargetSpec, config: Config) -> Iterator[str]:
+    """With no [target] the command line is all there is, so only `--cases` alone asks less."""
+    listed, kept = ({name.lower() for name in spec.suites} for spec in (configured, chosen))
+    runs_every_suite = "target" in config.root and not listed and not configured.cases
+    drops_files = _leaves_out(configured.cases, chosen.cases)
+    drops_files |= _leaves_out(configured.corpus, chosen.corpus)
+    keeps_to_its_cases = bool(configured.cases) and not listed
+    if chosen.cases and not kept and not keeps_to_its_cases:
+        yield "--cases in place of the suites"
+    elif not listed <= kept or (runs_every_suite and kept):
+        yield f"--suite {', '.join(chosen.suites)}"
+    elif drops_files:
+        yield "--suite, --cases or --corpus in place of the configured cases or corpus"
+    known = configured.module.refusals if configured.module else ()
+    if "target" in config.root and chosen.module:
+        yield from (f"--refusal {name}" for name in chosen.module.refusals if name not in known)
+
+
 def choose_target(
     config: Config,
     command: Sequence[str] = (),
@@ -99,7 +123,7 @@ def choose_target(
     corpus: Sequence[Path] = (),
 ) -> TargetSpec:
     """The configured target, with whatever the caller names in its place."""
-    spec = configured_target(config)
+    spec = configured = configured_target(config)
     words = [word for file in cases for word in ("--cases", str(file))]
     if cases:
         words += [word for name in suites for word in ("--suite", name)]
@@ -111,4 +135,5 @@ def choose_target(
         raise config.root.error("no target: give [target] a 'command' or a 'module'")
     if suites or cases:
         spec = replace(spec, suites=tuple(suites), cases=tuple(cases), corpus=())
-    return replace(spec, corpus=tuple(corpus) or spec.corpus, repeat_words=tuple(words))
+    spec = replace(spec, corpus=tuple(corpus) or spec.corpus, repeat_words=tuple(words))
+    return replace(spec, narrowing_options=tuple(_narrowing(configured, spec, config)))

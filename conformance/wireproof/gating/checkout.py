@@ -47,6 +47,8 @@ _CARRIED = re.compile(
 )
 _NEVER_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
 _SUBMODULE_MODE = "160000"
+# Well within the shortest limit on a command line, which is that of Windows.
+_PATHS_PER_COMMAND = 100
 
 
 @dataclass
@@ -73,6 +75,18 @@ def has_commit(folder: Path, sha: str, env: dict[str, str] | None = None) -> boo
     except SetupError:
         return False
     return True
+
+
+def files_known_to_git(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """Those whose bytes the repository holds, from whichever commit. Nothing is fetched."""
+    known: list[Path] = []
+    for start in range(0, len(files), _PATHS_PER_COMMAND):
+        batch = files[start : start + _PATHS_PER_COMMAND]
+        ids = git(folder, "hash-object", "--no-filters", "--", *map(str, batch)).split()
+        options = ["--objects", "--no-walk", "--ignore-missing", "--missing=allow-any"]
+        found = git(folder, "rev-list", *options, *ids, env=_NEVER_FETCH).split()
+        known += [file for file, name in zip(batch, ids, strict=True) if name in found]
+    return known
 
 
 def _settings(records: Sequence[str]) -> list[Setting]:

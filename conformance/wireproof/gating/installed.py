@@ -2,7 +2,8 @@
 
 `pip install .`, `npm install` of a tarball and the like copy the working tree, as it was then, to
 somewhere else. No path leads back, so such a copy is known by its package's name, which the commit
-declares, or by the folder that pip says it was built from.
+declares, or by the folder that pip says it was built from. `cargo install` and `go install` leave a
+program, which is known by its name alone: nothing shows which commit it was compiled from.
 """
 
 import configparser
@@ -25,8 +26,12 @@ from wireproof.gating.checkout import Checkout
 from wireproof.gating.working_trees import PACKAGE_FOLDERS, WorkingTrees, real
 
 _NAME_IN_SETUP = re.compile(r"""\bsetup\((?:[^()]|\([^()]*\))*?\bname\s*=\s*["']([\w.-]+)["']""")
+_GO_MODULE = re.compile(r'(?m)^module\s+"?(?:\S*?/)??([^/\s"]+)(?:/v\d+)?"?\s*$')
 _METADATA_ENDINGS = (".dist-info", ".egg-info")
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "package.json")
+# What the system's package manager installed was not built from the user's tree.
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec")
+_EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +64,27 @@ def _declared_name(manifest: Path) -> str:
         elif match := _NAME_IN_SETUP.search(read_text(manifest)):
             name = match[1]
     return name if isinstance(name, str) else ""
+
+
+def _programs_of(root: Path, file: str) -> list[str]:
+    """The names of the programs that a Cargo.toml or a main.go of the commit gives."""
+    folder = (root / file).parent
+    with suppress(InputError):
+        if file.endswith("Cargo.toml"):
+            manifest = read_toml(root / file)
+            listed = manifest.get("bin")
+            tables = [manifest.get("package"), *(listed if isinstance(listed, list) else ())]
+            names = [str(member(table, "name")) for table in tables]
+            return names + [source.stem for source in folder.glob("src/bin/*")]
+        if (folder / "go.mod").exists():
+            return _GO_MODULE.findall(read_text(folder / "go.mod"))
+    return [folder.name]
+
+
+def _is_compiled(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4).startswith(_EXECUTABLE_STARTS)
+    return False
 
 
 def source_of(path: Path) -> Path:
@@ -150,6 +176,17 @@ class InstalledCopies:
             if found and name in self._node and path.name != "package.json":
                 yield InstalledFile(path, name, (self._node[name].joinpath(*parts[length:]),))
 
+    def _compiled_programs(self, read: Collection[Path]) -> Iterator[InstalledFile]:
+        files = [*self._by_name["Cargo.toml"], *self._by_name["main.go"]]
+        own = [file for file in files if "vendor" not in file.split("/")]
+        names = {name for file in own for name in _programs_of(self._root, file)}
+        others = [*map(Path, _SYSTEM_FOLDERS), *self._trees.tool_folders]
+        for path in read:
+            name = path.name.removesuffix(".exe")
+            if name in names and not any(map(path.is_relative_to, others)) and _is_compiled(path):
+                yield InstalledFile(path, name, ())
+
     def among(self, read: Collection[Path]) -> list[InstalledFile]:
         sources = set(map(source_of, read))
-        return [*self._python_files(sources), *self._node_files(sources)]
+        finders = self._python_files, self._node_files, self._compiled_programs
+        return [file for find in finders for file in find(sources)]

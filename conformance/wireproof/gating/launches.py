@@ -19,6 +19,7 @@ _HOOKS = Path(__file__).with_name("hooks")
 # Most is loaded at start-up, so the first looks at a process that is not traced come quickly.
 _FIRST_LOOK_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 1.0
+_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 def _write_paths(file: Path, paths: Iterable[Path]) -> None:
@@ -26,12 +27,17 @@ def _write_paths(file: Path, paths: Iterable[Path]) -> None:
 
 
 class LaunchPreparer:
-    """`kept` are folders whose modules stay where they are, even inside a working tree."""
+    """`kept` are folders whose modules stay where they are, even inside a working tree.
+
+    `search_folders` gathers the folders in which commands were told to look for code, each with
+    the variable that named it.
+    """
 
     def __init__(
         self, trees: WorkingTrees, kept: Sequence[Path], log: FileLog, tracer: Tracer | None
     ) -> None:
         self._trees, self._log, self._tracer = trees, log, tracer
+        self.search_folders: set[tuple[str, Path]] = set()
         self._running: dict[ProcessTree, threading.Event] = {}
         self._hooks = trees.copy.parent / ".wireproof-hooks"
         self._hooks.mkdir()
@@ -45,6 +51,9 @@ class LaunchPreparer:
 
     def _environment(self, env: dict[str, str]) -> dict[str, str]:
         env = {name: self._trees.redirected(value) for name, value in env.items()}
+        for name in _SEARCH_PATHS:
+            entries = filter(os.path.isabs, env.get(name, "").split(os.pathsep))
+            self.search_folders |= {(name, real(entry)) for entry in entries}
         python_path = [str(self._hooks), env.get("PYTHONPATH")]
         env["PYTHONPATH"] = os.pathsep.join(filter(None, python_path))
         if self._tracer is None:

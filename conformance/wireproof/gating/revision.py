@@ -146,13 +146,25 @@ class Revision:
         if len(strays) > _STRAYS_SHOWN:
             lines.append(f"  and {len(strays) - _STRAYS_SHOWN:,} more")
         if any(stray.installed for stray in strays):
-            lines.append("Let `build` install the commit, or use an editable install.")
+            lines.append(
+                "Let `build` make or install it from the commit, or use an editable install."
+            )
         else:
             lines.append(
                 "Commit what is needed or let `build` make it, and reach it by a relative path."
                 " For a folder of third-party tools, give --tool-folder."
             )
         return ["\n".join(lines)]
+
+    def _search_paths_used(self, read: set[Path]) -> list[str]:
+        """The variables that led to code which is neither the commit's nor in a working tree."""
+        own = [self.root.parent, *self.trees.roots, *_own_folders()]
+        outside = [path for path in read if not any(map(path.is_relative_to, own))]
+        used = set()
+        for name, folder in self._preparer.search_folders.copy():
+            if any(path.is_relative_to(folder) for path in outside):
+                used.add(name)
+        return sorted(used)
 
     def notes(self) -> list[str]:
         """What could not be ruled out, for the report."""
@@ -165,6 +177,8 @@ class Revision:
         if environments := set(filter(None, map(self.trees.environment_of, folders))):
             names = ", ".join(sorted(map(self.shown, environments)))
             notes.append(f"Third-party files in the checkout were used as they are: {names}")
+        if variables := ", ".join(self._search_paths_used(read)):
+            notes.append(f"Code from outside the commit was loaded through {variables}")
         if filters := ", ".join(sorted(self.checkout.filters)):
             notes.append(f"Files of the commit went through a git filter of this clone: {filters}")
         return notes

@@ -2,10 +2,12 @@
 
 A file in a working tree is a stray, unless it belongs to an environment or has the same bytes as
 the commit's file of that name. The same goes for another clone of the repository, for a hard link
-to a working tree's file, and for an installed copy of the project (see installed.py).
+to a working tree's file, and for an installed copy of the project (see installed.py). A plain copy
+elsewhere is known by its name and bytes: those of the working tree's file, or of an older version.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,9 +17,12 @@ from pathlib import Path
 from wireproof.core.errors import SetupError, WireproofError
 from wireproof.core.git import git
 from wireproof.core.output import is_own_output
-from wireproof.gating.checkout import Checkout, has_commit
+from wireproof.gating.checkout import Checkout, files_known_to_git, has_commit
 from wireproof.gating.installed import InstalledCopies, source_of
-from wireproof.gating.working_trees import WorkingTrees
+from wireproof.gating.working_trees import PACKAGE_FOLDERS, WorkingTrees
+
+# Shorter files, such as an empty __init__.py, are often alike by chance.
+_TELLING_BYTES = 16
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -133,7 +138,33 @@ class StrayFinder:
         for file in self._installed_copies.among(older):
             if _content(file.path) not in map(_content, file.counterparts):
                 cause = f"belongs to an installed copy of {file.package} that is not the commit's"
+                if not file.counterparts:
+                    cause = f"belongs to an installed copy of {file.package}, not to the commit"
                 yield Stray(file.path, cause, installed=True)
+
+    def _copied_elsewhere(self, read: Collection[Path]) -> Iterator[Stray]:
+        """Copies, as `cp` or `rsync` leaves them, of another version of a file of the commit."""
+        trees, namesakes = self._trees, defaultdict(list)
+        for name in self._checkout.files:
+            namesakes[name.rpartition("/")[2]].append(name)
+        suspects: list[Path] = []
+        uncommitted: list[Path] = []
+        for path in {source_of(path) for path in read}:
+            names = namesakes.get(path.name, ())
+            if not names or self._is_new(path) or trees.root_of(path) or self._is_third_party(path):
+                continue
+            content = _content(path) or b""
+            committed = (_content(self._checkout.root / name) for name in names)
+            if len(content) >= _TELLING_BYTES and content not in committed:
+                is_in_tree = any(_content(trees.origin / name) == content for name in names)
+                (uncommitted if is_in_tree else suspects).append(path)
+        for path in [*uncommitted, *files_known_to_git(self._checkout.root, suspects)]:
+            yield Stray(path, f"is a copy of another version of the commit's {path.name}")
+
+    def _is_third_party(self, path: Path) -> bool:
+        """A project may have vendored a package's file at some time, in another version."""
+        is_a_tool = any(map(path.is_relative_to, self._trees.tool_folders))
+        return is_a_tool or not set(path.parts).isdisjoint(PACKAGE_FOLDERS)
 
     def any_of_the_project(self, read: Collection[Path], exempt: Sequence[Path]) -> bool:
         """Whether any of these lies in the copy or a working tree, or was installed from one."""
@@ -149,5 +180,6 @@ class StrayFinder:
         """`exempt` lists the folders whose files are never strays."""
         outside = _outside(read, exempt)
         strays = {*self._in_working_trees(outside), *self._installed(outside)}
+        strays = strays or set(self._copied_elsewhere(outside))
         # Naming a module's source says more than naming its bytecode.
         return sorted(strays, key=lambda stray: (stray.path.suffix == ".pyc", stray))

@@ -69,7 +69,7 @@ def _offered(ops: Sequence[Op], hello: Hello) -> list[Op]:
     for op in ops:
         if op.required and op.name not in hello.ops:
             cause = f": {hello.missing[op.name]}" if op.name in hello.missing else ""
-            hint = suggestion(op.short_name, hello.exports) or suggestion(op.name, hello.ops)
+            hint = suggestion(op.short_name, hello.exports or ()) or suggestion(op.name, hello.ops)
             raise SetupError(f"the reference does not offer {op.name}{cause}{hint}")
     if not (offered := [op for op in ops if op.name in hello.ops]):
         raise SetupError("the reference offers no op of the suite")
