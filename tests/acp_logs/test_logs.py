@@ -28,6 +28,8 @@ STRAY_TEXT = [
     '    at Object.<anonymous> (main.js:1:2) ] } "',
     '{"method":"GET","id":7}',
     "[1, 2, 3",
+    'WARN slow write of {"jsonrpc":"2.0","id":2,"meth...',
+    json.dumps({"level": "warn", "msg": 'slow write of {"jsonrpc":"2.0","id":2,"meth...'}),
 ]
 
 
@@ -314,6 +316,17 @@ def test_other_traffic_and_echoes_are_passed_over(check):
     done = check(records)
     assert (done.breaches, done.problems) == (set(), "")
     assert "lines 4, 6" in done.notes
+
+
+@pytest.mark.parametrize("form", [forms.bare, forms.acpx, forms.kotlin])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_remark_may_quote_a_message_before_or_after_it(check, form, offset):
+    events = conversation()
+    records, clean = form(events), check(form(events))
+    for index in (19, 3, 0):
+        records.insert(index + offset, f"DEBUG handling {forms.bare(events)[index]}")
+    done = check(records)
+    assert (done.statuses, done.problems) == (clean.statuses, "")
 
 
 def test_a_client_that_greets_as_mcp_does_still_fails(check):

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import INITIALIZE
 from wireproof.suites.acp.logs import senders
-from wireproof.suites.acp.logs.records import Labels, Record
+from wireproof.suites.acp.logs.records import Labels, LostMessage, Record
 
 Mark: TypeAlias = tuple[str, str]
 
@@ -37,7 +37,19 @@ def _marks_in(labels: Labels) -> Iterator[Mark]:
                 yield _ANYWHERE, value  # What comes before a word of a prefix may vary in length.
 
 
-def _is_from_stderr(record: Record) -> bool:
+def _count(marks: frozenset[Mark], labels: Labels) -> int:
+    """How many of the marks these labels have."""
+    return sum(
+        value in labels.values() if name == _ANYWHERE else labels.get(name) == value
+        for name, value in marks
+    )
+
+
+def _has_prefix(labels: Labels) -> bool:
+    return any(name.startswith("#") for name in labels)
+
+
+def _is_from_stderr(record: Record | LostMessage) -> bool:
     return any(value.rstrip(":").lower() == "stderr" for value in record.labels.values())
 
 
@@ -54,6 +66,8 @@ class Layout:
     has_jsonrpc: bool
     has_sure_messages: bool
     has_more_than_stderr: bool
+    most_have_labels: bool
+    most_have_a_prefix: bool
     only_side: Side | None
     marks: dict[Side, frozenset[Mark]]
     connection_label: str
@@ -72,9 +86,29 @@ class Layout:
             return False
         return not (senders.evident_sender(record) or self.marked_sender(record))
 
-    def marked_sender(self, record: Record) -> Side | None:
-        present = set(_marks_in(record.labels))
-        client, agent = (len(self.marks[side] & present) for side in (Side.CLIENT, Side.AGENT))
+    def looks_like_a_remark(self, record: Record) -> bool:
+        """Whether it is not dressed as the records are, so that it may only quote a message."""
+        if any(self.marks.values()):
+            return all(self.marks.values()) and self.marked_sender(record) is None
+        return bool(record.labels) != self.most_have_labels
+
+    def is_a_broken_record(self, lost: LostMessage) -> bool:
+        """Otherwise it is a remark that quotes the start of a message, and nothing was lost."""
+        if self.has_more_than_stderr and _is_from_stderr(lost):
+            return False
+        if not lost.is_nested and _has_prefix(lost.labels) != self.most_have_a_prefix:
+            return False
+        names = [name for marks in self.marks.values() for name, _ in marks]
+        # Of a record that is itself broken, only the marks in its prefix can be seen.
+        would_show = lost.is_nested or all(name[:1] in ("#", _ANYWHERE) for name in names)
+        if all(self.marks.values()) and would_show:
+            return self.marked_sender(lost) is not None
+        return self.most_have_labels or not lost.is_nested
+
+    def marked_sender(self, record: Record | LostMessage) -> Side | None:
+        client, agent = (
+            _count(self.marks[side], record.labels) for side in (Side.CLIENT, Side.AGENT)
+        )
         if client == agent:
             return None
         return Side.CLIENT if client > agent else Side.AGENT
@@ -91,6 +125,8 @@ class LayoutLearner:
     _has_more_than_stderr: bool = False
     _last_method: str | None = None
     _has_reply_to_hello: bool = False
+    _with_labels: int = 0
+    _with_a_prefix: int = 0
     _sampled: Counter[Side] = field(default_factory=Counter)
     _mark_counts: dict[Side, Counter[Mark]] = field(
         default_factory=lambda: {side: Counter() for side in Side}
@@ -116,6 +152,8 @@ class LayoutLearner:
             self._narrow_candidates(record)
             if self._sampled[sender] < _SAMPLE_SIZE:
                 self._sampled[sender] += 1
+                self._with_labels += bool(record.labels)
+                self._with_a_prefix += _has_prefix(record.labels)
                 self._mark_counts[sender].update(set(_marks_in(record.labels)))
 
     def _narrow_candidates(self, record: Record) -> None:
@@ -151,6 +189,8 @@ class LayoutLearner:
             has_jsonrpc=self._has_jsonrpc,
             has_sure_messages=self._has_sure_messages,
             has_more_than_stderr=self._has_more_than_stderr,
+            most_have_labels=self._with_labels * 2 > self._sampled.total(),
+            most_have_a_prefix=self._with_a_prefix * 2 > self._sampled.total(),
             only_side=next(iter(self._sampled)) if is_one_sided else None,
             marks={side: self._marks_of(side) for side in Side},
             connection_label=label if varied.get(label, 0) > 1 else "",

@@ -78,7 +78,7 @@ class LogFile:
         self._size = 0
         self._read_error = ""
         self._is_empty = True
-        self._lost = _Places()
+        self._unreadable = _Places()
         self._first_loss = ""
         self._left_out = {each: _Places() for each in Placement if each not in SIDE_OF}
         self._handed_on: Counter[Side] = Counter()
@@ -93,7 +93,7 @@ class LogFile:
                 if isinstance(record, Record):
                     learner.see(record)
                 else:
-                    self._lost.add(record.line)
+                    self._unreadable.add(record.line)
                     self._first_loss = self._first_loss or record.cause
         except InputError as error:
             if not self._size:
@@ -116,13 +116,13 @@ class LogFile:
             return "no ACP in it: its JSON-RPC is that of another protocol, such as MCP"
         if self._is_empty:
             return "the file is empty"
-        if whole := self._size - self._lost.count:
+        if whole := self._size - self._unreadable.count:
             return (
                 f"the sides cannot be told: of its {counted(whole, 'JSON-RPC message')}, none has "
                 "a method of ACP, or a result that only ACP gives"
             )
-        if self._lost.count:
-            return f"no ACP in it: the message on {self._lost} cannot be read: {self._first_loss}"
+        if (lines := self._unreadable).count:
+            return f"no ACP in it: the message on {lines} cannot be read: {self._first_loss}"
         return "no ACP in it: no JSON-RPC message was found in its text, read as UTF-8"
 
     def _records(self) -> Iterator[Record | LostMessage]:
@@ -140,10 +140,8 @@ class LogFile:
         seen: Counter[int] = Counter()
         placed = zip(self._records(), placer.placements, placer.connection_numbers, strict=True)
         for record, code, number in placed:
-            if isinstance(record, LostMessage):
-                continue
             side = SIDE_OF.get(placement := Placement(code))
-            if side is None:
+            if side is None or isinstance(record, LostMessage):
                 self._left_out[placement].add(record.line)
             elif not placer.connections[number].is_mixed:
                 self._handed_on[side] += 1
@@ -175,9 +173,9 @@ class LogFile:
                 f"({_places(each.first_line for each in late)}), so rules that need its start, "
                 "such as those on capabilities, are untested there."
             )
-        if self._lost.count:
+        if (lost := self._left_out[Placement.LOST]).count:
             yield (
-                f"{self.name} has a message that cannot be read on {self._lost}: "
+                f"{self.name} has a message that cannot be read on {lost}: "
                 f"{self._first_loss}. What follows is judged like a log that starts midway."
             )
         if redacted := [

@@ -26,10 +26,10 @@ from wireproof.suites.acp.conversation import INITIALIZE
 from wireproof.suites.acp.dialects import callers_of, result_fits
 from wireproof.suites.acp.logs import senders
 from wireproof.suites.acp.logs.layout import Layout
-from wireproof.suites.acp.logs.records import LostMessage, Record
+from wireproof.suites.acp.logs.records import ENVELOPE, LostMessage, Record
 from wireproof.suites.acp.logs.redaction import has_redacted_path
 
-# A program that quotes a message in a remark of its own does so soon after the message.
+# A program that quotes a message in a remark of its own does so close to the message.
 _ECHO_DISTANCE = 8
 
 
@@ -42,6 +42,8 @@ class Placement(IntEnum):
     EITHER_SIDE = 3
     # Wrong from either side, and nothing says from which.
     UNKNOWN_CULPRIT = 4
+    # The log holds only a part of it.
+    LOST = 5
 
 
 _OF_SIDE = {Side.CLIENT: Placement.CLIENT, Side.AGENT: Placement.AGENT}
@@ -92,7 +94,6 @@ class _Tracker:
     sessions: Recent[str, None] = field(default_factory=Recent)
     # The record of each reply that was given to one of two requests by a guess, by its id.
     guessed: Recent[str, tuple[int, _Request]] = field(default_factory=Recent)
-    latest: deque[Json] = field(default_factory=lambda: deque(maxlen=_ECHO_DISTANCE))
     # Whether all so far may be a client's way to its handshake: early requests, or failed tries.
     is_opening: bool = True
 
@@ -113,13 +114,17 @@ class Placer:
         self.against_their_marks = array("L")
         self._layout = layout
         self._has_lost = False
+        self._latest_records: deque[Json] = deque(maxlen=_ECHO_DISTANCE)
+        self._latest_remarks: deque[Json] = deque(maxlen=_ECHO_DISTANCE)
         self._trackers: Recent[str, _Tracker] = Recent()
 
     def see(self, record: Record | LostMessage) -> None:
         number, placement = 0, Placement.NOT_TRAFFIC
         if isinstance(record, LostMessage):
-            self._forget_all()
-        elif not self._layout.is_stray(record):
+            if self._layout.is_a_broken_record(record):
+                placement = Placement.LOST
+                self._forget_all()
+        elif not self._layout.is_stray(record) and not self._is_echo(record):
             tracker = self._tracker_for(record)
             number, placement = tracker.number, self._place(tracker, record)
             if self._layout.only_side is Side.AGENT and _is_welcome(record):
@@ -166,8 +171,6 @@ class Placer:
         is_hello = record.method == INITIALIZE and not self._is_foreign(record)
         if self._layout.only_side is Side.AGENT:
             is_hello = _is_welcome(record)
-        if tracker and self._is_echo(tracker, record):
-            return tracker
         if tracker is None or (is_hello and not _goes_on(tracker, record.message.get("id"))):
             if tracker:
                 tracker.previous = None
@@ -176,15 +179,19 @@ class Placer:
             self.connections.append(connection)
         return self._trackers.put(stream, tracker)
 
-    def _is_echo(self, tracker: _Tracker, record: Record) -> bool:
-        """Whether a remark, which has no direction mark as the records do, quotes a message."""
-        if not all(self._layout.marks.values()) or record.message not in tracker.latest:
-            return False
-        return self._layout.marked_sender(record) is None
+    def _is_echo(self, record: Record) -> bool:
+        """Whether a remark and a record hold one message, and this is the later of the two."""
+        envelope = {key: each for key, each in record.message.items() if key in ENVELOPE}
+        is_remark = self._layout.looks_like_a_remark(record)
+        if is_remark and envelope in self._latest_records:
+            return True
+        if not is_remark and envelope in self._latest_remarks:
+            self._latest_remarks.remove(envelope)
+            return True
+        (self._latest_remarks if is_remark else self._latest_records).append(envelope)
+        return False
 
     def _place(self, tracker: _Tracker, record: Record) -> Placement:
-        if self._is_echo(tracker, record):
-            return Placement.NOT_TRAFFIC
         if self._layout.only_side and not self._layout.has_other_protocols:
             is_stray = self._layout.is_unlike_the_rest(record)
             return Placement.NOT_TRAFFIC if is_stray else _OF_SIDE[self._layout.only_side]
@@ -284,7 +291,6 @@ class Placer:
 
 def _take_down(tracker: _Tracker, record: Record, sender: Side | None) -> None:
     connection, message = tracker.connection, record.message
-    tracker.latest.append(message)
     if sender is None:
         return
     connection.messages += 1

@@ -16,7 +16,7 @@ from wireproof.suites.acp.logs.scanning import BrokenObject, FoundObject, Object
 
 Labels: TypeAlias = dict[str, str]
 
-_ENVELOPE = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
+ENVELOPE = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
 _ZED_TYPES = ("request", "response", "notification", "stderr")
 _WORD = re.compile(r"(\w+)=(\S+)|[\w.:-]+|[^\w\s]")
 _START_OF_A_MESSAGE = re.compile(r'jsonrpc\\?"|"_direction"|"method\\?": ?\\?"[\w$]+/')
@@ -53,10 +53,12 @@ class Record:
 
 @dataclass(slots=True)
 class LostMessage:
-    """A message that the log holds only a part of."""
+    """A message that the log holds only a part of. `is_nested` says that its record is whole."""
 
     line: int
     cause: str
+    labels: Labels
+    is_nested: bool
 
 
 def find_records(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[Record | LostMessage]:
@@ -67,11 +69,11 @@ def find_records(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[Record
 def _records_of(
     found: FoundObject | BrokenObject, outer: Labels, path: str, depth: int
 ) -> Iterator[Record | LostMessage]:
+    labels = outer | _words_of(found.prefix, path)
     if isinstance(found, FoundObject):
-        labels = outer | _words_of(found.prefix, path)
         yield from _search(found.line, found.value, labels, path, depth)
     elif _START_OF_A_MESSAGE.search(found.text):
-        yield LostMessage(found.line, found.cause)
+        yield LostMessage(found.line, found.cause, labels, is_nested=depth > 0)
 
 
 def _search(
@@ -98,7 +100,7 @@ def _search_object(
         if value["_type"] != "stderr":
             yield _from_zed(line, value)
         return
-    beside = {key: each for key, each in value.items() if key not in _ENVELOPE}
+    beside = {key: each for key, each in value.items() if key not in ENVELOPE}
     if _is_message(value) and ("jsonrpc" in value or beside.keys() <= {"type"}):
         # With nothing else around the message, what stands beside the envelope is the recorder's.
         is_as_sent = bool(labels) or beside.keys() <= {"type"}
@@ -128,7 +130,7 @@ def _is_message(value: dict[str, Json]) -> bool:
 
 
 def _record(line: int, value: dict[str, Json], labels: Labels, is_as_sent: bool) -> Record:
-    message = {key: each for key, each in value.items() if is_as_sent or key in _ENVELOPE}
+    message = {key: each for key, each in value.items() if is_as_sent or key in ENVELOPE}
     record = Record(line, message, labels, _milliseconds(labels))
     # A recorder that takes messages apart may repeat the method on the reply.
     if "jsonrpc" not in message and "id" in message and message.keys() & {"result", "error"}:
@@ -171,9 +173,9 @@ def _labels_in(holder: dict[str, Json], path: str, nested: bool = True) -> Label
         if len(labels) >= _MOST_LABELS:
             break
         if type(value) is dict:
-            if nested and not value.keys() & _ENVELOPE - {"id"}:
+            if nested and not value.keys() & ENVELOPE - {"id"}:
                 labels |= _labels_in(value, f"{path}{key}.", nested=False)
-        elif type(value) is not list and key not in _ENVELOPE:
+        elif type(value) is not list and key not in ENVELOPE:
             text = value if type(value) is str else str(value)
             if len(text) <= _LABEL_CHARACTERS and "{" not in text:
                 labels[path + key] = text

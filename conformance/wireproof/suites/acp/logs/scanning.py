@@ -50,6 +50,7 @@ class BrokenObject:
     """Text that starts as an object and is none, such as a record that its logger cut short."""
 
     line: int
+    prefix: str
     text: str
     cause: str
 
@@ -98,7 +99,7 @@ class _OpenObject:
 
     def finish(self) -> FoundObject | BrokenObject:
         if self.brackets:
-            return BrokenObject(self.line, "".join(self.parts), "it is cut short")
+            return BrokenObject(self.line, self.prefix, "".join(self.parts), "it is cut short")
         return _parsed(self.line, self.prefix, "\n".join(self.parts))
 
 
@@ -117,11 +118,13 @@ def _parsed(line: int, prefix: str, text: str) -> FoundObject | BrokenObject:
     try:
         return FoundObject(line, prefix, parse_json(text))
     except JsonError as error:
-        return BrokenObject(line, text, str(error))
+        return BrokenObject(line, prefix, text, str(error))
 
 
 def _repeated_prefix(prefix: str, text: str) -> int:
     """How much of the line repeats the prefix, digits aside. Some loggers stamp every line."""
+    if not prefix.strip(" \t,["):
+        return 0
     shapes = [_DIGIT.sub("0", each[: len(prefix)]) for each in (prefix, text)]
     shared = os.path.commonprefix(shapes)  # noqa: RUF071 (these are no paths)
     return len(shared) if _STAMP.search(shared) else 0
@@ -176,7 +179,9 @@ class ObjectScanner:
                 is_unfinished = not match.lastgroup and error.pos >= len(text.rstrip())
                 opened = _OpenObject(number, prefix)
                 if not is_unfinished or opened.take(text, begin) is None:
-                    yield BrokenObject(number, text[begin:], "it is cut short, or is no JSON")
+                    yield BrokenObject(
+                        number, prefix, text[begin:], "it is cut short, or is no JSON"
+                    )
                     start = max(error.pos, match.end())
                 elif opened.holds_records:
                     start = begin + 1
