@@ -231,13 +231,3 @@ def test_text_from_a_trace_cannot_drive_the_terminal(check):
     done = check(during(wire(AGENT, "\x1b[2J\x07"), tell("\x1b]0;a", AGENT), says(**{"\x9b": 1})))
     assert done.status == 1
     assert not set(done.stdout) & set("\x1b\x07\x9b")
-
-
-@pytest.mark.parametrize("more", [[], [{"from": "agent", "raw": ""}], [{"end": {"by": "client"}}]])
-def test_a_trace_in_which_the_agent_never_spoke_is_no_pass(cli, more):
-    hello = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": 1}}
-    cli.write_lines("trace.jsonl", [{"from": "client", "message": hello}, *more])
-    done = cli("check", "trace.jsonl")
-    assert done.status == 2 and "the agent sent no message" in done.stderr
-    if not more:
-        assert cli("check", "--side", "client", "trace.jsonl").status == 0

@@ -144,7 +144,7 @@ class _Gate:
         config = HeadConfig(revision.sha, from_top, configuration.configurations_in(revision))
         job = partial(self._build_and_judge, tables, revision)
         report = conduct("gate", settings, [job], on_result)
-        if report.problems and report.problems[0] != INTERRUPTED:
+        if report.problems and report.problems[0] != INTERRUPTED and not report.checked_anything:
             advice = advice_on(settings.config, revision, borrowed is not None)
             first = "\n".join([report.problems[0], *advice])
             report = replace(report, problems=(first, *report.problems[1:]))

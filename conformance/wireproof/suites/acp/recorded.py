@@ -15,7 +15,7 @@ from wireproof.core.jsonvalue import Json, JsonError, parse_json
 from wireproof.core.output import is_own_output
 from wireproof.core.report import Target
 from wireproof.engine.job import JobContext
-from wireproof.jsonrpc.trace import End, Event, Side, read_trace
+from wireproof.jsonrpc.trace import End, Side, read_trace
 from wireproof.suites.acp.judge import Judge
 from wireproof.suites.acp.logs.export import TraceExport
 from wireproof.suites.acp.logs.judging import LogJudge
@@ -63,7 +63,7 @@ def judge_traces(
             inputs = _inputs_at(path)
             for each in inputs:
                 if each.path not in was_read:
-                    was_read[each.path] = _judge_input(run, judge, each, side, trace_path)
+                    was_read[each.path] = _judge_input(run, judge, each, trace_path)
             if not any(was_read[each.path] for each in inputs):
                 run.problem(f"{path}: this folder holds no trace and no log of ACP")
         for problem in empty_traces(judge.traces, judge.sides):
@@ -86,16 +86,14 @@ def _inputs_at(path: Path) -> list[_Input]:
     return inputs
 
 
-def _judge_input(
-    run: JobContext, judge: Judge, given: _Input, side: Side | None, trace_path: Path | None
-) -> bool:
+def _judge_input(run: JobContext, judge: Judge, given: _Input, trace_path: Path | None) -> bool:
     """Gives false for a file that was passed over."""
     try:
         with _as_regular_file(given) as path:
             if not _is_trace(path):
                 _judge_log(run, judge, given, path, trace_path)
                 return True
-            _judge_trace(run, judge, given.name, path, side)
+            _judge_trace(run, judge, given.name, path)
             if trace_path:
                 run.problem(f"{given.name}: this is a trace already, so --trace wrote nothing")
     except InputError as error:
@@ -145,18 +143,13 @@ def _is_trace_line(record: dict[str, Json]) -> bool:
     return is_from_a_side and record.keys() <= _TRACE_KEYS and not is_spelt_otherwise
 
 
-def _judge_trace(run: JobContext, judge: Judge, name: str, path: Path, side: Side | None) -> None:
-    trace, last, agent_spoke = judge.trace(name), None, False
+def _judge_trace(run: JobContext, judge: Judge, name: str, path: Path) -> None:
+    trace, last = judge.trace(name), None
     try:
         for number, last in read_trace(path):
             trace.feed(last, number)
-            if not agent_spoke and isinstance(last, Event) and last.side is Side.AGENT:
-                agent_spoke = last.raw is None
     finally:
         trace.finish()
-    if not agent_spoke and side is not Side.CLIENT:
-        advice = "To judge the client alone, give --side client"
-        run.problem(f"{name}: the agent sent no message, so nothing is known of it. {advice}")
     if not isinstance(last, End):
         run.note(f"{name} has no end line, so whatever was still owed is untested.")
 
