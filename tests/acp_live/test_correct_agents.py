@@ -4,16 +4,6 @@ import sys
 
 from tests.acp_live.runs import EXAMPLES, REFERENCE, calls, findings, only, rules, sent
 
-V2_AGENT = """
-    import { Readable, Writable } from "node:stream";
-    import * as acp from "@agentclientprotocol/sdk/experimental/v2";
-    const info = { name: "v2", version: "1" };
-    acp
-      .agent(info)
-      .onRequest("initialize", () => ({ protocolVersion: 2, info, capabilities: {} }))
-      .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
-"""
-
 
 def test_the_reference_agent_leaves_no_must_rule_unproven(cli):
     done = cli("agent", "--strict", "--require", "must", "--auth", "guest")
@@ -61,13 +51,6 @@ def test_an_agent_on_the_typescript_sdk_gets_only_true_warnings(cli, node, node_
     # A report is for publishing, so it does not tell where Wireproof is installed.
     offer = findings(done, 43)[0]["trace"][0]
     assert '"command":"<python>","args":["-I","-S","<temp>/' in offer
-
-
-def test_an_agent_on_the_sdks_v2_is_not_judged(cli, node, node_modules):
-    cli.write("v2.mjs", V2_AGENT)
-    done = cli("agent", "--", node, "v2.mjs")
-    assert (done.status, done.report["results"]) == (2, [])
-    assert "is being judged in v1" in done.stderr
 
 
 def test_an_agent_on_the_python_sdk_gets_only_true_warnings(cli):

@@ -7,7 +7,7 @@ from wireproof.cli import options
 from wireproof.cli.session import judge_and_conclude
 from wireproof.engine.settings import make_settings
 from wireproof.suites.acp.agent_job import judge_agent
-from wireproof.suites.acp.client.agent_spec import OPTION_NAMES, choose_agent
+from wireproof.suites.acp.client.agent_spec import OPTION_NAMES, PROTOCOLS, choose_agent
 
 
 def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:
@@ -29,6 +29,11 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
     help="Set up this released agent for the scripted model. Implies --scripted-model.",
 )
 @click.option("--mode", metavar="ID", help="Put each session in this mode of the agent.")
+@click.option(
+    "--protocol",
+    type=click.Choice(list(PROTOCOLS), case_sensitive=False),
+    help="The version of ACP to judge.  [default: 1, or 2 if the agent speaks only that]",
+)
 @click.option("--logout", is_flag=True, help="Test logout too. This ends your real login.")
 @click.option("--auth", metavar="METHOD", help="Authenticate by this method of the agent.")
 @click.option(
@@ -64,9 +69,9 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
 )
 @click.option("--ignore-wording", is_flag=True, help="In a replay, let the agent's words differ.")
 @options.target_options
-@click.argument("agent", nargs=-1, metavar="[-- COMMAND... | ws://URL]")
+@click.argument("agent", nargs=-1, metavar="[-- COMMAND... | URL]")
 def command(agent: tuple[str, ...], **shared: Any) -> int:
-    """Judge a live ACP agent, on stdio or at a WebSocket URL.
+    """Judge a live ACP agent, on stdio or at a WebSocket or HTTP URL.
 
     Wireproof plays an editor, with sessions in a temporary folder. With --scripted-model it
     plays the agent's language model too. Without, it sends about 40 short prompts, and each may

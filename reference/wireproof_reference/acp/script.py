@@ -127,6 +127,7 @@ _TOUR: tuple[Step, ...] = (
 _BUILT_IN = (
     ScriptedTurn(re.compile(r"(?i)^(reply|say|echo)\b"), (("say", "You said: {prompt}"),)),
     ScriptedTurn(re.compile(r"(?i)^count\b"), tuple(_COUNTING)),
+    ScriptedTurn(re.compile(r"^Run the command `sleep 5`"), (("run", ["sleep", "5"]),)),
 )
 
 

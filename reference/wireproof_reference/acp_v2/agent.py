@@ -64,7 +64,8 @@ class AgentV2:
         self, send: Callable[[Json], None], script: Script | None = None, version: str = "1"
     ) -> None:
         self._send, self._script, self._version = send, script or Script(), version
-        self._initialized = self._other_request_seen = self._logged_in = False
+        self.is_initialized = self._other_request_seen = self._logged_in = False
+        self.supported_versions = [VERSION]
         self._sessions: dict[str, SessionV2] = {}
         self._cursors: dict[str, int] = {}
         self._prompts = PromptScheduler(self._emit, self._script)
@@ -121,7 +122,7 @@ class AgentV2:
 
     def _requested(self, request_id: Json, method: str, params: Json) -> None:
         if method != "initialize":
-            if not self._initialized:
+            if not self.is_initialized:
                 raise RpcError(rpc.INVALID_REQUEST, "initialize comes first")
             self._other_request_seen = True
         named = dig(params, "sessionId")
@@ -161,12 +162,14 @@ class AgentV2:
         if not 0 <= asked <= _HIGHEST_VERSION_NUMBER:
             raise RpcError(rpc.INVALID_PARAMS, "protocolVersion is out of range")
         if asked < VERSION:
-            cause = "this agent speaks only v2"
-            raise RpcError(_UNSUPPORTED_VERSION, cause, requested=asked, supported=[VERSION])
+            cause = "this agent has no version as old as that"
+            raise RpcError(
+                _UNSUPPORTED_VERSION, cause, requested=asked, supported=self.supported_versions
+            )
         if asked == VERSION:
             # The params of a later version may have any shape.
             required(params, "info", dict)
-        self._initialized = True
+        self.is_initialized = True
         self._prompts.client_capabilities = capabilities = dig(params, "capabilities")
         logins: list[Json] = [_LOGIN]
         if dig(capabilities, "auth", "terminal") is not None:

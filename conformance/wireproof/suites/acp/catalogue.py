@@ -52,6 +52,10 @@ def rule_name(check_id: str) -> str:
     return check_id.rpartition("/")[2]
 
 
+def version_of(check_id: str) -> int:
+    return 2 if check_id.startswith("acp/v2/") else 1
+
+
 @cache
 def rule_names() -> frozenset[str]:
     return frozenset(map(rule_name, check_ids().values()))

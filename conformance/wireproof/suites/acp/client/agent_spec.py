@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from wireproof.core.errors import InputError
+from wireproof.core.jsonvalue import show
 from wireproof.core.report import Target
 from wireproof.core.secrets import MASK, url_without_secrets
+from wireproof.core.table import Table
 from wireproof.core.text import command_line
 from wireproof.drivers.driver import TargetLimits
 from wireproof.engine.config import Config
@@ -24,6 +26,7 @@ _TURN_SECONDS = 120.0
 # The scripted model answers at once, but after a failure an agent may back off for a minute.
 _SCRIPTED_TURN_SECONDS = 70.0
 _RECIPES = DATA / "recipes"
+PROTOCOLS = {"1": (1,), "2": (2,), "all": (1, 2)}
 _REFERENCE = (sys.executable, "-P", "-m", "wireproof", "reference-agent")
 
 
@@ -39,6 +42,7 @@ class AgentSpec:
     scripted_model: bool = False
     recipe: str = ""
     mode: str = ""
+    protocol: str = ""
     logout: bool = False
     require: tuple[str, ...] = ()
     auth: str = ""
@@ -61,6 +65,10 @@ class AgentSpec:
     @property
     def launch_command(self) -> tuple[str, ...]:
         return self.command or _REFERENCE
+
+    @property
+    def is_on_http(self) -> bool:
+        return self.url.lower().startswith("http")
 
     @property
     def target(self) -> Target:
@@ -120,6 +128,16 @@ def _checked_url(url: str, place: str) -> str:
     return url
 
 
+def _protocol_of(table: Table) -> str:
+    """TOML lets a version be written as a number or as text."""
+    word = str(table.members.get("protocol", "")).strip().lower().removeprefix("v")
+    if word and word not in PROTOCOLS:
+        raise table.error(
+            f"'protocol' must be 1, 2 or \"all\", got {show(table.members['protocol'], 60)}"
+        )
+    return word
+
+
 def _from_table(config: Config) -> AgentSpec:
     table = config.root.table("agent").allow([*_KEYS, "build"])
     table.text("build")
@@ -134,6 +152,7 @@ def _from_table(config: Config) -> AgentSpec:
         mode=own.mode,
         scripted_model=table.flag("scripted_model"),
         recipe=table.text("recipe"),
+        protocol=_protocol_of(table),
         logout=table.flag("logout"),
         headers=table.text_map("headers"),
         require=table.texts("require"),
@@ -188,6 +207,9 @@ def choose_agent(config: Config, words: Sequence[str] = (), **options: Any) -> A
         for name in _NARROWING
         if name in given and (name == "replay" or given[name] != getattr(spec, name))
     ]
+    # Only a version that the configuration asks for can be left out.
+    if config.path and given.get("protocol") not in (None, "all", spec.protocol or "1"):
+        narrowing.append("--protocol")
     spec = replace(spec, **given, repeat_words=tuple(repeat), narrowing_options=tuple(narrowing))
     spec = _with_recipe(spec)
     _check_scripted_model(spec, config)

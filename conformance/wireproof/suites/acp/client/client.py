@@ -207,7 +207,8 @@ class Client(SessionClient):
         for interruption in interruptions:
             if not turn.done:
                 interruption()
-                self.peer.send(later := self.harmless_request())
+                later = self.harmless_request(**self.on_the_stream_of(turn.session.id))
+                self.peer.send(later)
                 self.wait_briefly(later, unless=lambda: eager or turn.done)
         left_waiting = turn.done and bool(self.peer.held)
         self.release(cancelled=True)

@@ -14,6 +14,7 @@ from wireproof.suites.acp.client.editor import Editor
 from wireproof.suites.acp.client.progress import LiveSession, Progress, Skip, describe, items
 from wireproof.suites.acp.client.session_settings import SessionSetting, mode_of, settings_of
 
+CLIENT_INFO = {"name": "wireproof", "version": VERSION}
 PING = "_wireproof/ping"
 # Idle time for an answer that we can go on without. It is still awaited in full before we hang up.
 BRIEF_SECONDS = 1.0
@@ -82,21 +83,25 @@ class SessionClient:
         self.peer.send(call := self.harmless_request(**params))
         self.peer.wait(call, self.timeouts.reply)
 
-    def sync_session(self, session_id: str) -> None:
-        """As `sync`. Over HTTP the answer must come on the session's stream, behind its updates."""
+    def on_the_stream_of(self, session_id: str) -> dict[str, Json]:
+        """Params for a harmless request, so that over HTTP it is answered behind the updates."""
         ping = self.progress.first_ping
         if self.peer.transport.traits.ordered or not (ping and ping.done):
-            self.sync()
-        else:
-            self.sync(sessionId=session_id)
+            return {}
+        return {"sessionId": session_id}
 
-    def initialize(self, capabilities: Json, version: int = 1) -> Request:
-        params = {
-            "protocolVersion": version,
-            "clientInfo": {"name": "wireproof", "version": VERSION},
-        }
-        if capabilities is not None:
-            params["clientCapabilities"] = self.editor.capabilities = capabilities
+    def sync_session(self, session_id: str) -> None:
+        self.sync(**self.on_the_stream_of(session_id))
+
+    @classmethod
+    def initialize_params(cls, capabilities: Json) -> dict[str, Json]:
+        """`capabilities` is None to leave that member out."""
+        params = {"protocolVersion": 1, "clientInfo": CLIENT_INFO}
+        return params if capabilities is None else params | {"clientCapabilities": capabilities}
+
+    def initialize(self, capabilities: Json, **changed: Json) -> Request:
+        self.editor.capabilities = capabilities or {}
+        params = self.initialize_params(capabilities) | changed
         return self.peer.wait(self.peer.start("initialize", params), self.timeouts.startup)
 
     def accept_introduction(self, call: Request) -> None:
@@ -117,7 +122,7 @@ class SessionClient:
 
     def why_another_version(self, introduction: Json) -> str:
         """Empty if the scenarios can go on after this result of `initialize`."""
-        if is_v2_introduction(introduction):
+        if introduction.get("protocolVersion") == 2:
             return "the agent does not speak ACP v1: it chose version 2"
         return ""
 

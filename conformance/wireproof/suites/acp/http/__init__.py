@@ -6,6 +6,7 @@ A trace holds only messages, so these rules are judged apart from it, as a suite
 from enum import Enum
 from pathlib import Path
 
+from wireproof.engine.job import JobContext
 from wireproof.engine.suite import Suite
 from wireproof.suites import GOLDEN
 
@@ -47,6 +48,12 @@ class HttpRule(Enum):
 
 def _check_names() -> dict[str, str]:
     return {rule.check_id: rule.requirement for rule in HttpRule}
+
+
+def any_selected(run: JobContext) -> bool:
+    """Whether `--only` and `--shard` keep a rule for servers. These all stay in one shard."""
+    rules = [rule for rule in HttpRule if rule.side == "server"]
+    return any(run.selects(rule.check_id, rule.requirement, SUITE.id) for rule in rules)
 
 
 SUITE = Suite(data=GOLDEN / "acp_http", code=Path(__file__).parent, check_names=_check_names)

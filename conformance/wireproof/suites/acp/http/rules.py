@@ -128,5 +128,5 @@ def add_http_results(run: JobContext, results: list[Result]) -> None:
     run.use(SUITE)
     run.pass_over(rule.check_id for rule in HttpRule)
     for result in results:
-        if run.selects(result.id, result.requirement):
+        if run.selects(result.id, result.requirement, SUITE.id):
             run.add(result)

@@ -47,7 +47,8 @@ def compare_replay(golden: GoldenTrace, live: Path, ignore_wording: bool) -> Res
     result = partial(Result, golden.check_id, "replay", SAME_AS_RECORDED.id)
     # What is masked in the live trace must be masked in the old one too.
     expected = [(number, without_secrets(entry)) for number, entry in golden.entries]
-    before, after = outline(expected, ignore_wording), outline(read_trace(live), ignore_wording)
+    before = outline(expected, ignore_wording, golden.version)
+    after = outline(read_trace(live), ignore_wording, golden.version)
     findings: list[Finding] = []
     for lane in dict.fromkeys([*before, *after]):
         pairs = zip_longest(before.get(lane, []), after.get(lane, []))

@@ -1,6 +1,7 @@
 """A recorded trace that a live agent is to repeat."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from wireproof.core.errors import InputError
@@ -17,6 +18,12 @@ class GoldenTrace:
     @property
     def check_id(self) -> str:
         return f"replay/{self.path.stem}"
+
+    @cached_property
+    def version(self) -> int:
+        """The version that the last successful handshake chose."""
+        chosen = [member(message, "result", "protocolVersion") for _, message in self.messages]
+        return 2 if [each for each in chosen if each is not None][-1:] == [2] else 1
 
     @property
     def messages(self) -> list[tuple[Side, Json]]:

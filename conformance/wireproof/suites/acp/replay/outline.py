@@ -6,9 +6,11 @@ Ids become numbers by first appearance, times and folders become fixed words, an
 message are joined. Of a cancelled turn only the end is kept, since the rest depends on timing.
 """
 
+import base64
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from wireproof.core.fresh_values import TIME, UUID
@@ -30,7 +32,8 @@ _FREE = {"_meta", "messageId", "updatedAt", "lastModified", "usage", "agentInfo"
 _WORDING = {"text", "title", "description", "message", "content", "newText"}
 _TOOL_DATA = {"rawInput", "rawOutput"}
 # Their answers depend on the user's account and history, not on the release.
-_UNCOMPARED = {"authenticate", "logout", "session/list", "session/delete"}
+LOGINS = ("authenticate", "logout", "auth/login", "auth/logout")
+_UNCOMPARED = {*LOGINS, "session/list", "session/delete"}
 _ANY_MOMENT = ("available_commands_update", "current_mode_update", "config_option_update")
 _IGNORED_UPDATES = ("usage_update", "session_info_update")
 INTERRUPTIONS = ("session/cancel", "session/close", "$/cancel_request")
@@ -55,12 +58,21 @@ def folders_in(params: Json) -> list[str]:
 
 
 def _chunk_text(value: Json) -> Json:
-    is_chunk = str(member(value, "sessionUpdate")).endswith("_chunk")
-    text = member(value, "content", "text")
+    kind = str(member(value, "sessionUpdate"))
+    is_chunk, text = kind.endswith("_chunk"), member(value, "content", "text")
+    if kind == "terminal_output_chunk":
+        with suppress(TypeError, ValueError):
+            # One character for each byte, since a chunk may end in the middle of a character.
+            text = base64.b64decode(value.get("data")).decode("latin-1")
+    elif kind == "tool_call_content_chunk":
+        text = member(value, "content", "content", "text")
     return text if is_chunk and isinstance(text, str) else None
 
 
 class _Outliner:
+    # The answers to these take their place among the session's updates.
+    _answered_in_order: tuple[str, ...] = ("session/prompt", "session/load")
+
     def __init__(self, ignore_wording: bool) -> None:
         self.lanes: dict[str, list[OutlineItem]] = defaultdict(list)
         self._ignore_wording = ignore_wording
@@ -85,7 +97,7 @@ class _Outliner:
                     self._withdrawn.add(key)
         if "id" in message and method not in _UNCOMPARED:
             self._asked[method] += 1
-            if method not in ("session/prompt", "session/load"):
+            if method not in self._answered_in_order:
                 lane = f"{method} {self._asked[method]}"
             self._requests[dump_json(message["id"])] = (method, params, lane, len(self.lanes[lane]))
 
@@ -140,10 +152,61 @@ class _Outliner:
         return _FRESH_VALUE.sub("<varies>", value)
 
 
+class _OutlinerV2(_Outliner):
+    """In v2 a prompt's result has no fixed place, and an idle state is the end of the work."""
+
+    _answered_in_order = ()
+
+    def __init__(self, ignore_wording: bool) -> None:
+        super().__init__(ignore_wording)
+        self._states: dict[str, Json] = {}
+        # For each session's lane: its length when its work, or its replay, began.
+        self._work_start: dict[str, int] = {}
+        self._replay_start: dict[str, int] = {}
+        self._interrupted: set[str] = set()
+
+    def from_client(self, message: Json) -> None:
+        super().from_client(message)
+        lane = self._lane(message.get("params"))
+        if message["method"] in INTERRUPTIONS and lane in self._work_start:
+            self._interrupted.add(lane)
+        elif message["method"] == "session/resume":
+            self._replay_start[lane] = len(self.lanes[lane])
+
+    def answer(self, line: int, message: Json) -> None:
+        if member(message, "result", "protocolVersion") is not None:
+            # It holds the number of the release.
+            message = {**message, "result": {**message["result"], "info": None}}
+        super().answer(line, message)
+
+    def from_agent(self, line: int, message: Json) -> None:
+        lane, update = self._lane(message.get("params")), member(message, "params", "update")
+        kind = member(update, "sessionUpdate")
+        if kind == "replay_complete" and lane in self._cancelled:
+            del self.lanes[lane][self._replay_start.get(lane, len(self.lanes[lane])) :]
+        if kind == "state_update":
+            is_repeat = self._states.get(lane, "idle") == update.get("state")
+            if is_repeat and not update.get("stopReason"):
+                return
+            self._enter(lane, update.get("state"))
+        super().from_agent(line, message)
+
+    def _enter(self, lane: str, state: Json) -> None:
+        self._states[lane] = state
+        if state != "idle":
+            self._work_start.setdefault(lane, len(self.lanes[lane]))
+            return
+        start = self._work_start.pop(lane, None)
+        if start is not None and lane in self._interrupted:
+            self._interrupted.remove(lane)
+            self._cancelled.add(lane)
+            del self.lanes[lane][start:]
+
+
 def outline(
-    entries: Iterable[tuple[int, Entry]], ignore_wording: bool
+    entries: Iterable[tuple[int, Entry]], ignore_wording: bool, version: int = 1
 ) -> dict[str, list[OutlineItem]]:
-    outliner = _Outliner(ignore_wording)
+    outliner = (_Outliner if version == 1 else _OutlinerV2)(ignore_wording)
     for line, entry in entries:
         if not isinstance(entry, Event) or not isinstance(entry.message, dict):
             continue

@@ -6,6 +6,7 @@ workspace, and MCP servers are left out, since a trace holds their commands but 
 """
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,13 +18,15 @@ from wireproof.jsonrpc.peer import Request, encode
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.client.agent_process import AgentProcess, AgentRun
 from wireproof.suites.acp.client.client import Client
-from wireproof.suites.acp.client.editor import PERMISSION, WORK_UPDATES, Editor
+from wireproof.suites.acp.client.editor import PERMISSION, Editor
 from wireproof.suites.acp.client.progress import Progress, Skip, items
 from wireproof.suites.acp.live_judge import JudgedTrace
+from wireproof.suites.acp.live_v2.client import ClientV2, EditorV2
+from wireproof.suites.acp.live_v2.work import PromptWork, SessionActivity
 from wireproof.suites.acp.replay.golden_trace import GoldenTrace
-from wireproof.suites.acp.replay.outline import INTERRUPTIONS, folders_in
+from wireproof.suites.acp.replay.outline import INTERRUPTIONS, LOGINS, folders_in
 
-_NEVER_SENT = ("logout", "authenticate")
+_NO_SUCH = "wireproof-no-such-thing"
 
 
 @dataclass
@@ -96,14 +99,22 @@ class _Player:
             key, method = dump_json(message.get("id")), message.get("method")
             if side is Side.CLIENT and method is None:
                 self.asked.discard(key)
-            elif side is Side.CLIENT and method not in _NEVER_SENT:
+            elif side is Side.CLIENT and method not in LOGINS:
                 self._send(message)
             elif side is Side.AGENT and method is None and key in self.calls:
                 self._await(self.calls.pop(key), message)
             elif side is Side.AGENT and method is not None:
                 if "id" in message:
                     self.asked.add(key)
-                self.worked |= member(message, "params", "update", "sessionUpdate") in WORK_UPDATES
+                self._pass(message.get("params"))
+
+    def _pass(self, params: Json) -> None:
+        """Take note of a request or a notification that the agent sent in the recording."""
+        self.worked |= self.editor.shows_work(member(params, "update"))
+
+    def _turn_of(self, prompt: Request) -> Request:
+        """What is done when the turn is over."""
+        return prompt
 
     def _is_late(self, request: Json) -> bool:
         reply = self.editor.next_reply(request)
@@ -119,7 +130,7 @@ class _Player:
         if not isinstance(value, str):
             return value
         if key in ("sessionId", "cursor"):
-            return self.renamed.get(value, "wireproof-no-such-thing")
+            return self.renamed.get(value, _NO_SUCH)
         folder = max(filter(value.__contains__, self.folders), key=len, default=None)
         return value.replace(folder, self.folders[folder]) if folder else value
 
@@ -130,7 +141,9 @@ class _Player:
                 self.folders[folder] = str(client.workspace.new_folder())
         params = self._moved(message.get("params", {}))
         if method == "initialize":
-            self.editor.capabilities = member(params, "clientCapabilities")
+            self.editor.capabilities = member(params, "clientCapabilities") or member(
+                params, "capabilities"
+            )
         if method == "session/prompt":
             client.need_prompt()
             client.progress.prompts_sent += 1
@@ -141,7 +154,7 @@ class _Player:
         else:
             call = self.calls[dump_json(message["id"])] = peer.start(method, params)
             if method == "session/prompt":
-                self.turn, self.worked, self.editor.cancelling = call, False, False
+                self.turn, self.worked, self.editor.cancelling = self._turn_of(call), False, False
                 self.work_at_start = client.editor.work_seen.total()
         if method in INTERRUPTIONS:
             client.release(cancelled=method != "$/cancel_request")
@@ -168,10 +181,68 @@ class _Player:
                 self.renamed[old] = new
 
 
+class _RecordedEditorV2(_RecordedEditor, EditorV2):
+    pass
+
+
+@dataclass
+class _PlayerV2(_Player):
+    """In v2 no response ends a turn. So it also waits wherever the recorded work came to an end."""
+
+    editor: _RecordedEditorV2
+    recorded: dict[str, SessionActivity] = field(
+        default_factory=lambda: defaultdict(SessionActivity)
+    )
+    latest_work: dict[str, Request] = field(default_factory=dict)
+
+    def _turn_of(self, prompt: Request) -> Request:
+        session = str(member(prompt.params, "sessionId"))
+        self.latest_work[session] = PromptWork(prompt, self.editor.activity[session])
+        return self.latest_work[session]
+
+    def _await_in(self, session: str, condition: Callable[[SessionActivity], object]) -> None:
+        """Wait until the live counterpart of a recorded session meets it, or has no work left."""
+        live = self.renamed.get(session, "")
+        if work := self.latest_work.get(live):
+            is_met = partial(condition, self.editor.activity[live])
+            self.client.peer.wait(work, self.client.timeouts.turn, unless=is_met)
+
+    def _pass(self, params: Json) -> None:
+        super()._pass(params)
+        if isinstance(update := member(params, "update"), dict):
+            then = self.recorded[session := str(params.get("sessionId"))]
+            then.see(update)
+            self._await_in(session, lambda now: len(now.endings) >= len(then.endings))
+
+    def _send(self, message: Json) -> None:
+        """A tool call or a terminal is known by its place among those of its session."""
+        session = str(member(message, "params", "sessionId"))
+        for id_name, then in self.recorded[session].items.items():
+            if (item := member(message, "params", id_name)) in then:
+                params = self._with_live_item(message["params"], id_name, then.index(item))
+                message = {**message, "params": params}
+        super()._send(message)
+
+    def _with_live_item(self, params: Json, id_name: str, index: int) -> Json:
+        session = str(params["sessionId"])
+
+        def can_be_cancelled(now: SessionActivity) -> bool:
+            return index < len(now.items[id_name]) and now.items[id_name][index] in now.cancellable
+
+        self._await_in(session, can_be_cancelled)
+        live = self.editor.activity[self.renamed.get(session, "")].items[id_name]
+        return params | {id_name: live[index] if index < len(live) else _NO_SUCH}
+
+
 def play(golden: GoldenTrace, agent: AgentRun, trace: JudgedTrace, progress: Progress) -> None:
-    process = AgentProcess(agent, trace, _RecordedEditor)
-    assert isinstance(process.editor, _RecordedEditor)
-    player = _Player(Client(agent, process, progress), process.editor)
+    process = AgentProcess(
+        agent, trace, _RecordedEditor if golden.version == 1 else _RecordedEditorV2
+    )
+    if isinstance(editor := process.editor, _RecordedEditorV2):
+        player: _Player = _PlayerV2(ClientV2(agent, process, progress), editor)
+    else:
+        assert isinstance(editor, _RecordedEditor)
+        player = _Player(Client(agent, process, progress), editor)
     withheld = progress.prompts_withheld
     try:
         with suppress(Skip):

@@ -91,5 +91,4 @@ class ScenarioRunner:
     def _initialize(self, group: ScenarioGroup, client: Client) -> None:
         call = client.initialize(group.capabilities)
         self._progress.startup_seconds = time.monotonic() - call.sent_at
-        if not self._judge.problems:
-            client.accept_introduction(call)
+        client.accept_introduction(call)

@@ -8,7 +8,7 @@ from wireproof.suites.acp.client.progress import LiveSession
 from wireproof.suites.acp.client.session_client import BRIEF_SECONDS
 
 # The largest version that the schema's 16 bits allow.
-_FUTURE_VERSION = 65535
+FUTURE_VERSION = 65535
 _FOUR_BYTES = "\U0001f9f5"
 
 
@@ -111,4 +111,4 @@ def before_initialize(client: Client) -> None:
 
 
 def future_version(client: Client) -> None:
-    client.progress.future_handshake = client.initialize({}, _FUTURE_VERSION)
+    client.progress.future_handshake = client.initialize({}, protocolVersion=FUTURE_VERSION)

@@ -1,0 +1,1 @@
+"""The client and the scenarios for a live agent that speaks ACP v2."""
