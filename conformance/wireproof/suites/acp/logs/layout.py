@@ -131,8 +131,8 @@ class LayoutLearner:
     _mark_counts: dict[Side, Counter[Mark]] = field(
         default_factory=lambda: {side: Counter() for side in Side}
     )
-    # Each label that may still be the connection's, with the values that it has had.
-    _candidates: dict[str, set[str]] | None = None
+    # Each label that may still be the connection's, with how often it had each value.
+    _candidates: dict[str, Counter[str]] | None = None
 
     def see(self, record: Record) -> None:
         is_echo = _is_from_stderr(record)
@@ -158,14 +158,12 @@ class LayoutLearner:
 
     def _narrow_candidates(self, record: Record) -> None:
         if self._candidates is None:
-            self._candidates = {name: set() for name in record.labels}
+            self._candidates = {name: Counter() for name in record.labels}
         for name, values in list(self._candidates.items()):
             value = record.labels.get(name)
-            if value in values:
-                continue
             may_be_new = record.method == INITIALIZE or _CONNECTION_NAME.search(name)
-            if value is not None and may_be_new:
-                values.add(value)
+            if value is not None and (value in values or may_be_new):
+                values[value] += 1
             else:
                 del self._candidates[name]
 
@@ -180,7 +178,11 @@ class LayoutLearner:
         )
 
     def layout(self) -> Layout:
-        varied = {name: len(each) for name, each in (self._candidates or {}).items() if each}
+        # A value that only an `initialize` had may be a word of some remark about it.
+        varied = {
+            name: sum(times > 1 for times in values.values())
+            for name, values in (self._candidates or {}).items()
+        }
         label = max(varied, key=varied.__getitem__, default="")
         is_one_sided = len(self._sampled) == 1 and not self._has_reply_to_hello
         return Layout(
