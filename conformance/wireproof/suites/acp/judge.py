@@ -213,14 +213,16 @@ class TraceJudge:
         elif self._negotiation.hold(entry, where, answers):
             self._connect()
 
-    def reconnect(self, limitations: Iterable[Limitation] = ()) -> None:
+    def reconnect(self, limitations: Iterable[Limitation] = (), likely_version: int = 0) -> None:
         """What follows is another connection to the same agent, with these limitations.
 
         Unless an `End` came first, whatever was still owed on the last one stays untested.
+        `likely_version` holds if the connection's first lines do not tell its version.
         """
         if self._connection or self._negotiation.held:
             self._close(None)
         self._connection, self._limitations = None, set(limitations)
+        self._last_version = likely_version or self._last_version
 
     def finish(self) -> None:
         """No more will come. Without an `End`, whatever was still owed stays untested."""

@@ -15,7 +15,7 @@ from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.pairing import OpenRequests
 from wireproof.jsonrpc.reading import integer_at, text_at
 from wireproof.jsonrpc.trace import Event, Side
-from wireproof.suites.acp.conversation import INITIALIZE
+from wireproof.suites.acp.conversation import INITIALIZE, PERMISSION
 from wireproof.suites.acp.rules.handshake import VERSION_TOO_OLD
 from wireproof.suites.acp.v2.sessions import NEW_UPDATE_KINDS
 
@@ -62,7 +62,7 @@ class Negotiation:
             self._guess = 2 if is_v2 and _version_in(message.get("params")) == 2 else 1
         elif self._chosen:
             return True
-        elif self._guess is None and _is_only_in_v2(message):
+        elif self._guess is None and is_only_in_v2(message):
             self._guess = 2
         return len(self.held) >= _MOST_LINES_HELD
 
@@ -89,8 +89,10 @@ def _version_in(params: Json) -> int | None:
     return integer_at(params, "protocolVersion")
 
 
-def _is_only_in_v2(message: dict[str, Json]) -> bool:
+def is_only_in_v2(message: dict[str, Json]) -> bool:
     kind = text_at(member(message, "params", "update"), "sessionUpdate")
     result = message.get("result")
     is_prompt_result = type(result) is dict and result.keys() - {"_meta"} == {"messageId"}
-    return kind in NEW_UPDATE_KINDS or message.get("method") in _NEW_METHODS or is_prompt_result
+    method = message.get("method")
+    has_subject = method == PERMISSION and member(message, "params", "subject") is not None
+    return kind in NEW_UPDATE_KINDS or method in _NEW_METHODS or is_prompt_result or has_subject

@@ -8,7 +8,7 @@ label is one that every message has, and that takes a new value only at an `init
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from wireproof.jsonrpc.trace import Side
@@ -131,8 +131,8 @@ class LayoutLearner:
     _mark_counts: dict[Side, Counter[Mark]] = field(
         default_factory=lambda: {side: Counter() for side in Side}
     )
-    # Each label that may still be the connection's, with how often it had each value.
-    _candidates: dict[str, Counter[str]] | None = None
+    # Each label that may still be the connection's, with its values and their first records.
+    _candidates: dict[str, dict[str, Record]] | None = None
 
     def see(self, record: Record) -> None:
         is_echo = _is_from_stderr(record)
@@ -158,12 +158,12 @@ class LayoutLearner:
 
     def _narrow_candidates(self, record: Record) -> None:
         if self._candidates is None:
-            self._candidates = {name: Counter() for name in record.labels}
+            self._candidates = {name: {} for name in record.labels}
         for name, values in list(self._candidates.items()):
             value = record.labels.get(name)
             may_be_new = record.method == INITIALIZE or _CONNECTION_NAME.search(name)
             if value is not None and (value in values or may_be_new):
-                values[value] += 1
+                values.setdefault(value, Record(record.line, {}, record.labels))
             else:
                 del self._candidates[name]
 
@@ -178,14 +178,8 @@ class LayoutLearner:
         )
 
     def layout(self) -> Layout:
-        # A value that only an `initialize` had may be a word of some remark about it.
-        varied = {
-            name: sum(times > 1 for times in values.values())
-            for name, values in (self._candidates or {}).items()
-        }
-        label = max(varied, key=varied.__getitem__, default="")
         is_one_sided = len(self._sampled) == 1 and not self._has_reply_to_hello
-        return Layout(
+        layout = Layout(
             has_acp=self._has_acp,
             has_other_protocols=self._has_other_protocols,
             has_jsonrpc=self._has_jsonrpc,
@@ -195,5 +189,12 @@ class LayoutLearner:
             most_have_a_prefix=self._with_a_prefix * 2 > self._sampled.total(),
             only_side=next(iter(self._sampled)) if is_one_sided else None,
             marks={side: self._marks_of(side) for side in Side},
-            connection_label=label if varied.get(label, 0) > 1 else "",
+            connection_label="",
         )
+        # The words of a remark that quotes an `initialize` name no connection.
+        varied = {
+            name: sum(not layout.looks_like_a_remark(first) for first in values.values())
+            for name, values in (self._candidates or {}).items()
+        }
+        label = max(varied, key=varied.__getitem__, default="")
+        return replace(layout, connection_label=label) if varied.get(label, 0) > 1 else layout

@@ -28,6 +28,7 @@ from wireproof.suites.acp.logs import senders
 from wireproof.suites.acp.logs.layout import Layout
 from wireproof.suites.acp.logs.records import ENVELOPE, LostMessage, Record
 from wireproof.suites.acp.logs.redaction import has_redacted_path
+from wireproof.suites.acp.negotiation import is_only_in_v2
 
 # A program that quotes a message in a remark of its own does so close to the message.
 _ECHO_DISTANCE = 8
@@ -65,6 +66,7 @@ class LoggedConnection:
     sides: set[Side] = field(default_factory=set)
     has_handshake: bool = False
     has_jsonrpc: bool = False
+    shows_v2: bool = False
     first_redacted_line: int = 0
     is_mixed: bool = False
 
@@ -295,6 +297,7 @@ def _take_down(tracker: _Tracker, record: Record, sender: Side | None) -> None:
         return
     connection.messages += 1
     connection.has_jsonrpc |= "jsonrpc" in message
+    connection.shows_v2 = connection.shows_v2 or is_only_in_v2(message)
     if not connection.first_redacted_line and has_redacted_path(message):
         connection.first_redacted_line = record.line
     if record.method == INITIALIZE:
