@@ -3,10 +3,20 @@
 import json
 from dataclasses import replace
 
+from wireproof.core.diff_summary import ChangeKind, DiffCause
 from wireproof.core.files import write_text
 from wireproof.core.report import Report, Selection, Subject, Target
 from wireproof.core.report_file import report_text
-from wireproof.core.results import Finding, Requirement, Result, Status
+from wireproof.core.results import (
+    ConversationLine,
+    Finding,
+    Level,
+    Provenance,
+    Requirement,
+    Result,
+    Speaker,
+    Status,
+)
 
 SHA = "3f9c2a7be41d05c6a8e7f1b2d3c4a5e6f7089123"
 OTHER_SHA = "b71e04d9c2a35f68e0d1c2b3a4958677f6e5d4c3"
@@ -75,7 +85,12 @@ def parity():
     drifted = {"passed": False, "sha": SHA, "reason": "the default differs"}
     return (
         {"method": "cron/add", "status": "verified", "evidence": proofs},
-        {"method": "cron/list", "status": "gap", "evidence": proofs | {"semanticParity": drifted}},
+        {
+            "method": "cron/list",
+            "status": "gap",
+            "next": ["Give both sides one default."],
+            "evidence": proofs | {"semanticParity": drifted},
+        },
         {
             "method": "cron/remove",
             "status": "gap",
@@ -85,10 +100,61 @@ def parity():
     )
 
 
+SPECIFICATION = "https://example.invalid/protocol/prompt-turn"
+CANCEL_IGNORED = Finding(
+    "the turn was not answered cancelled",
+    "fedcba9876543210",
+    place="agent-trace.jsonl:16",
+    trace=('12 > {"method":"session/cancel"}', '3 > {"method":"initialize"}'),
+    count=252,
+    scenario="cancel-while-streaming",
+    conversation=(
+        ConversationLine(9, Speaker.CLIENT, "session/prompt", '{"id":4,"method":"session/prompt"}'),
+        ConversationLine(0, Speaker.NOTE, "2 lines left out"),
+        ConversationLine(12, Speaker.CLIENT, "session/cancel", '{"method":"session/cancel"}'),
+        ConversationLine(13, Speaker.MODEL, "model: finish", '{"event":"finish"}'),
+        ConversationLine(14, Speaker.AGENT, "fs/read_text_file", '{"id":0}'),
+        ConversationLine(15, Speaker.CLIENT, "result", '{"id":0,"result":{}}', replies_to=14),
+        ConversationLine(16, Speaker.AGENT, "result: end_turn", f'"{"x" * 300}"', 9, faulty=True),
+    ),
+)
+
+
+def agent(name="my-agent", failing=(2,)):
+    """Twelve rules for an agent, of which 10 and 11 never arise, and five for the other side."""
+    rules = [
+        Requirement(f"acp.agent.{n}", f"The agent keeps promise {n} in every turn.")
+        for n in range(1, 13)
+    ]
+    rules[1] = replace(rules[1], source=f"{SPECIFICATION}, javascript:alert(1)")
+    rules[11] = replace(rules[11], level=Level.SHOULD, provenance=Provenance.OBSERVED)
+    others = [Requirement(f"acp.client.{n}", "A client's.", out_of_scope=True) for n in range(5)]
+
+    def outcome(number):
+        check, rule = f"acp/agent/promise-{number}", f"acp.agent.{number}"
+        if number in failing:
+            return result(check, "fail", CANCEL_IGNORED, rule=rule)
+        if number in (10, 11):
+            return result(check, "untested", rule=rule, note="It never asked; try --mode default.")
+        return result(check, "pass", rule=rule)
+
+    return report(
+        *sorted(map(outcome, range(1, 13)), key=lambda each: each.id),
+        targets=(Target("command", f"{name} --acp", name, "1.0.0"),),
+        requirements={rule.id: rule for rule in [*rules, *others]},
+    )
+
+
+def ten_agents():
+    return [agent(f"@some-vendor/coding-agent-{n}", failing=(2, n)[: n % 3]) for n in range(10)]
+
+
 def hostile(text=HOSTILE):
     """Every field that holds text holds this text."""
     names = ["message", "fingerprint", "place", "op", "input", "expected", "pointer", "stderr"]
-    finding = Finding(got=f"{text}!", trace=(text,), **dict.fromkeys(names, text))
+    said = tuple(ConversationLine(n, who, text, text, 1, True) for n, who in enumerate(Speaker, 1))
+    texts = dict.fromkeys([*names, "scenario", "paste"], text)
+    finding = Finding(got=f"{text}!", trace=(text, f"2 < {text}"), conversation=said, **texts)
     as_json = replace(finding, expected=json.dumps({text: text}), got=json.dumps({text: [text]}))
     proof = {"passed": True, "sha": text, "reason": text}
     entry = dict.fromkeys(["method", "kind", "status", "reason", "waiver", "serviceMethod"], text)
@@ -110,7 +176,9 @@ def hostile(text=HOSTILE):
         selection=Selection((text,), (1, 2), (text,)),
         problems=(text,),
         notes=(text,),
-        parity=(entry | {"evidence": {"service": proof, text: {}}},),
+        parity=(entry | {"evidence": {"service": proof, text: {}}, "next": [text]},),
+        changes=(DiffCause(text, ChangeKind.NOW_REFUSES, text, True, (text,), text, text, text),),
+        ops_not_offered=(text,),
         version=text,
         started_at=text,
     )

@@ -109,7 +109,7 @@ def test_markdown_leads_with_the_verdict_and_shows_each_failure():
     blocks = [token.content for token in tokens(text) if token.type == "fence"]
     assert f"got       {made.WRONG_ORDER.got}" in blocks[0]
     assert blocks[1] == "wireproof run --only mail/keeps\n"
-    assert "| `cron/list` | ✓ | ✓ | ✗ | gap | the default differs |" in text
+    assert "| `cron/list` | ✓ | ✓ | ✗ | gap | the default differs **Next:** Give both sides" in text
     for summary in ("1 of 4 methods verified", "1 warning", "1 known gap", "1 must rule unproven"):
         assert re.search(f"<summary>.*{summary}", text)
 

@@ -38,7 +38,7 @@ PARTIAL_PASS = made.report(
 )
 SUMMARY = (
     "Not covered: 1 rule that never arose; 1 suite not offered (fax); 1 op not offered (mail.send);"
-    " 1 rule for what is not offered; 1 rule with no check in this run."
+    " 1 rule for features not offered; 1 rule with no check in this run."
     " Of 2 passing checks, 1 rests on rules that Wireproof only assumes."
 )
 

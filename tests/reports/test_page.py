@@ -6,28 +6,14 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from tests.reports import made_reports as made
+from tests.reports.reading import brightness, focused, lists
 from wireproof.core.report import Subject, Target
 from wireproof.core.results import Finding
-
-expect.set_options(timeout=120_000)
 
 COLOURS_IN_USE = """() => [...document.querySelectorAll("body *")].flatMap((node) => {
     const style = getComputedStyle(node);
     return [style.color, style.backgroundColor, style.fill];
 })"""
-
-
-def lists(page, *checks):
-    expect(page.locator(".result > summary code")).to_have_text(list(checks))
-
-
-def focused(page):
-    return page.locator("summary:focus code").inner_text()
-
-
-def brightness(page):
-    colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
-    return sum(map(int, colour[4:-1].split(","))) / 3
 
 
 def test_verdict_and_commit_come_first_and_failures_are_open(visit):
@@ -38,8 +24,8 @@ def test_verdict_and_commit_come_first_and_failures_are_open(visit):
     assert "1 newly broken" in page.locator(".caveat:visible").inner_text()
     opened = page.locator(".result[open]").all_inner_texts()
     assert len(opened) == 2
-    assert "Messages keep their order." in opened[0] and "wireproof run --only" in opened[0]
-    assert '> {"method":"session/cancel"}' in opened[1] and "worker stalled" in opened[1]
+    assert '> {"method":"session/cancel"}' in opened[0] and "worker stalled" in opened[0]
+    assert "Messages keep their order." in opened[1] and "wireproof run --only" in opened[1]
 
 
 def test_only_real_differences_are_marked(visit):
@@ -74,7 +60,7 @@ def test_search_and_filters_narrow_the_list(visit):
     page.get_by_role("button", name="Show all").click()
     page.get_by_role("button", name="fail", exact=True).click()
     page.get_by_role("button", name="error", exact=True).click()
-    lists(page, "mail/keeps-order", "chat/cancels")
+    lists(page, "chat/cancels", "mail/keeps-order")
     page.get_by_label("Suite", exact=True).select_option("chat")
     lists(page, "chat/cancels")
     page.reload()
@@ -91,7 +77,7 @@ def test_the_keyboard_is_enough(visit):
     press = page.keyboard.press
     for key in "jjjk":
         press(key)
-    assert focused(page) == "chat/cancels"
+    assert focused(page) == "mail/keeps-order"
     press("j")
     press("Enter")
     expect(page.locator(".result[open]").last).to_contain_text("Messages keep their order.")
@@ -108,12 +94,14 @@ def test_the_keyboard_is_enough(visit):
     lists(page, "chat/cancels")
 
 
-def test_dark_mode_follows_the_system_until_switched(visit):
+def test_dark_mode_follows_the_system_until_switched_for_good(visit):
     page = visit(made.passing())
     assert brightness(page) > 200
     page.emulate_media(color_scheme="dark")
     assert brightness(page) < 50
     page.get_by_role("button", name="Light / dark").click()
+    assert brightness(page) > 200
+    page.reload()
     assert brightness(page) > 200
 
 
@@ -132,8 +120,9 @@ def test_parity_and_coverage_are_there_without_a_script(visit):
     page = visit(made.every_status(parity=made.parity()), java_script_enabled=False)
     rows = [" ".join(row.split()) for row in page.locator("#parity tbody tr").all_inner_texts()]
     assert rows == [
-        "cron/list ✓ ✓ ✗ gap the default differs",
-        f"cron/remove ○ ✓ ✓ gap passed at {made.OTHER_SHA[:12]}",
+        "cron/list ✓ ✓ ✗ gap the default differs Next: Give both sides one default.",
+        f"cron/remove ○ ✓ ✓ gap passed at {made.OTHER_SHA[:12]}"
+        " Next: Commit your changes, and run again on that commit.",
         "initialize · · · waived gap Waived: no Service form",
         "cron/add ✓ ✓ ✓ verified",
     ]
@@ -149,8 +138,9 @@ def test_twenty_thousand_results_are_drawn_a_page_at_a_time(visit):
     page.keyboard.press("Escape")
     assert page.get_by_role("status").inner_text() == "20,000 results"
     assert page.locator("body *").count() < 1_000
-    page.get_by_role("button", name="Show more (19,970 left)").click()
-    expect(page.locator(".result")).to_have_count(330)
+    assert focused(page) == "mail/case-19999"
+    page.get_by_role("button", name="Show more (19,969 left)").click()
+    expect(page.locator(".result")).to_have_count(331)
     page.get_by_label("Search results").fill("case-1234")
     lists(page, *(f"mail/case-1234{digit}" for digit in range(10)))
 
@@ -172,7 +162,7 @@ def test_targets_stand_side_by_side(visit):
     page = visit(made.every_status(), other)
     assert page.locator(".columns span").all_inner_texts() == ["my-port 1.2.0", "other-port"]
     assert "suite digests differ" in page.locator(".caveat:visible").inner_text()
-    assert page.locator(".result").first.locator(".cell").all_inner_texts() == ["fail", "pass"]
+    assert page.locator(".result").nth(1).locator(".cell").all_inner_texts() == ["fail", "pass"]
     page.get_by_label("Search results").fill("keeps-o")
     page.get_by_role("button", name="Only differences").click()
     lists(page, "mail/keeps-order")

@@ -191,7 +191,9 @@ def render(report: Report) -> str:
 
 def render_several(reports: Sequence[Report]) -> str:
     compared = SideBySide(reports)
-    columns = list(zip(map(code, compared.labels), reports, compared.steps, strict=True))
+    columns = list(
+        zip(map(code, compared.labels), reports, compared.changes_by_commit, strict=True)
+    )
     head = ["Commit", "Change"] if compared.is_trend else ["Target", "Commit"]
     rows = (
         [

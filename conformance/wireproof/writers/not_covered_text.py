@@ -10,6 +10,7 @@ from wireproof.core.text import counted
 
 COMMAND = ("wireproof", "report", "--not-covered")
 _NAMES_IN_A_SENTENCE = 3
+_ONLY_COMPARED = "The targets were only compared, so a fault that both have is not found."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ def _groups(missed: NotCovered) -> list[UncoveredGroup]:
         ("parity", "method", "with a parity gap", _named(missed.parity_gaps)),
         ("suites", "suite", "not offered", _named(missed.suites_not_offered)),
         ("ops", "op", "not offered", _named(missed.ops_not_offered)),
-        ("unsupported", "rule", "for what is not offered", _rules(missed.rules_not_offered)),
+        ("unsupported", "rule", "for features not offered", _rules(missed.rules_not_offered)),
         ("unchecked", "rule", "with no check in this run", _rules(missed.rules_without_check)),
         ("assumed", "assumed rule", "that passed", assumed),
     ]
@@ -74,6 +75,8 @@ def summary(report: Report) -> str:
     missed = not_covered(report)
     phrases = [_phrase(group) for group in _groups(missed) if group.kind != "assumed"]
     text = f"Not covered: {'; '.join(phrases)}." if phrases else "Every rule was checked."
+    if report.changes is not None:
+        text = _ONLY_COMPARED + (f" {text}" if phrases else "")
     if missed.assumed_passes:
         passes = counted(report.counts[Status.PASS], "passing check")
         text += f" Of {passes}, {missed.assumed_passes:,} "

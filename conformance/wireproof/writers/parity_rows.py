@@ -1,6 +1,6 @@
 """A report's parity entries, as every format shows them."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wireproof.core.jsonvalue import Json
@@ -19,6 +19,12 @@ LEGEND = {
     "unbound": ("○", "passed, but not on this commit"),
     "unmet": ("✗", "failed"),
     "absent": ("·", "not tried"),
+}
+# For the reports of the first release, whose gaps name no next step of their own.
+_USUAL_STEPS = {
+    "unmet": "Mend the failure, which is among the results.",
+    "absent": "Supply the proof that was not tried, or give the manifest's entry a waiver.",
+    "unbound": "Commit your changes, and run again on that commit.",
 }
 
 
@@ -91,29 +97,37 @@ def _proof(evidence: Json, status: Status | None, subject: Subject) -> Proof:
     return Proof("unbound", reason or (f"passed at {sha[:12]}" if sha else ""))
 
 
+def _next_steps(entry: Json, proofs: Sequence[Proof]) -> tuple[str, ...]:
+    if "next" in entry or entry["status"] == "verified" or entry.get("waiver"):
+        return Table(entry, "parity").texts("next")
+    states = {proof.state for proof in proofs}
+    return tuple(step for state, step in _USUAL_STEPS.items() if state in states)
+
+
+def _row(entry: Json, statuses: Mapping[str, Status], subject: Subject) -> ParityRow:
+    proofs = []
+    for name, title in PROOFS.items():
+        check = f"parity/{entry['method']}/{title.lower().replace(' ', '-')}"
+        proofs.append(_proof(entry["evidence"].get(name, {}), statuses.get(check), subject))
+    return ParityRow(
+        method=entry["method"],
+        verified=entry["status"] == "verified",
+        proofs=tuple(proofs),
+        kind=_text(entry, "kind"),
+        service_method=_text(entry, "route") or _text(entry, "serviceMethod"),
+        reason=_text(entry, "reason"),
+        waiver=_text(entry, "waiver"),
+        next_steps=_next_steps(entry, proofs),
+        intended_differences=tuple(map(_difference, entry.get("differences", ()))),
+    )
+
+
 def parity_rows(report: Report) -> list[ParityRow]:
     """A row for each method, with the gaps first."""
-    statuses = {result.id: result.status for result in report.results if report.parity}
-
-    def proofs(entry: Json) -> Iterator[Proof]:
-        for name, title in PROOFS.items():
-            check = f"parity/{entry['method']}/{title.lower().replace(' ', '-')}"
-            yield _proof(entry["evidence"].get(name, {}), statuses.get(check), report.subject)
-
-    rows = (
-        ParityRow(
-            entry["method"],
-            entry["status"] == "verified",
-            tuple(proofs(entry)),
-            kind=_text(entry, "kind"),
-            service_method=_text(entry, "route") or _text(entry, "serviceMethod"),
-            reason=_text(entry, "reason"),
-            waiver=_text(entry, "waiver"),
-            next_steps=Table(entry, "parity").texts("next"),
-            intended_differences=tuple(map(_difference, entry.get("differences", ()))),
-        )
-        for entry in report.parity or ()
-    )
+    if not report.parity:
+        return []
+    statuses = {result.id: result.status for result in report.results}
+    rows = (_row(entry, statuses, report.subject) for entry in report.parity)
     return sorted(rows, key=lambda row: row.urgency)
 
 

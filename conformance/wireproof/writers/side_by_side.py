@@ -1,4 +1,4 @@
-"""Reports lined up as columns: by check, by requirement and by suite."""
+"""Reports side by side, one in each column: by check, by requirement and by suite."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from functools import cached_property
 
 from wireproof.core.report import Report
 from wireproof.core.results import FAILING, Requirement, Result, Status
+from wireproof.core.text import natural_order
 from wireproof.writers import wording
 
 GRAVEST_FIRST = (
@@ -19,16 +20,22 @@ GRAVEST_FIRST = (
     Status.UNSUPPORTED,
 )
 _BREACHES = FAILING | {Status.WARN, Status.GAP}
-_MOVES = ("newly failing", "no longer passing", "fixed", "newly passing", "otherwise changed")
+_KINDS_OF_CHANGE = (
+    "newly failing",
+    "no longer passing",
+    "fixed",
+    "newly passing",
+    "otherwise changed",
+)
 
 
-def standing(counts: Counter[Status]) -> Status | None:
+def status_of_rule(counts: Counter[Status]) -> Status | None:
     """A rule's status: its gravest breach, or a pass if any check saw it hold."""
-    proven = [Status.UNTESTED] if counts[Status.PASS] else []
-    return next((each for each in GRAVEST_FIRST if counts[each] and each not in proven), None)
+    gravest = next((status for status in GRAVEST_FIRST if counts[status]), None)
+    return Status.PASS if gravest is Status.UNTESTED and counts[Status.PASS] else gravest
 
 
-def _move(old: Status | None, new: Status | None) -> str:
+def _kind_of_change(old: Status | None, new: Status | None) -> str:
     if new in FAILING:
         return "otherwise changed" if old in FAILING else "newly failing"
     if new is Status.PASS:
@@ -36,10 +43,11 @@ def _move(old: Status | None, new: Status | None) -> str:
     return "no longer passing" if old is Status.PASS else "otherwise changed"
 
 
-def _step(pairs: Iterable[tuple[Result | None, Result | None]]) -> str:
+def _changes_line(pairs: Iterable[tuple[Result | None, Result | None]]) -> str:
     statuses = ((old.status if old else None, new.status if new else None) for old, new in pairs)
-    moves = Counter(_move(old, new) for old, new in statuses if old != new)
-    return ", ".join(f"{moves[move]:,} {move}" for move in _MOVES if moves[move]) or "no change"
+    counts = Counter(_kind_of_change(old, new) for old, new in statuses if old != new)
+    phrases = [f"{counts[kind]:,} {kind}" for kind in _KINDS_OF_CHANGE if counts[kind]]
+    return ", ".join(phrases) or "no change"
 
 
 @dataclass(frozen=True)
@@ -75,11 +83,11 @@ class SideBySide:
         return dict(rows)
 
     @cached_property
-    def steps(self) -> list[str]:
+    def changes_by_commit(self) -> list[str]:
         """For each report of a trend, what changed since the one before it."""
         rows = self.checks.values()
         return [
-            _step((row[at - 1], row[at]) for row in rows) if at and self.is_trend else ""
+            _changes_line((row[at - 1], row[at]) for row in rows) if at and self.is_trend else ""
             for at in range(len(self.reports))
         ]
 
@@ -91,14 +99,16 @@ class SideBySide:
 
     @cached_property
     def rules(self) -> dict[str, Requirement]:
-        return {name: rule for each in self.reports for name, rule in each.requirements.items()}
+        """The rules that bind the target of any report."""
+        return {rule.id: rule for report in self.reports for rule in report.rules_in_scope}
 
     @cached_property
-    def coverage(self) -> dict[str, list[Counter[Status]]]:
+    def counts_by_rule(self) -> dict[str, list[Counter[Status]]]:
         """For each requirement, cited or merely listed, what its checks came to in each report."""
         cited = {result.requirement for report in self.reports for result in report.results}
+        names = sorted({*self.rules, *cited}, key=natural_order)
         rows: dict[str, list[Counter[Status]]] = {
-            name: [Counter() for _ in self.reports] for name in sorted({*self.rules, *cited})
+            name: [Counter() for _ in self.reports] for name in names
         }
         for column, report in enumerate(self.reports):
             for result in report.results:
