@@ -95,6 +95,7 @@ def test_one_cause_on_two_ops_is_shown_once_after_the_summary(checkout, release)
         "now refuses: 100 is too large\n"
     )
     assert done.stdout.count("now refuses:") == 1
+    assert "narrowed" not in done.stdout and "rule" not in done.stdout
     out = checkout.folder / "wireproof-out"
     assert "| now refuses ❌ | `100 is too large` |" in (out / "report.md").read_text()
     schema = ROOT / "conformance/wireproof/schemas/report.schema.json"

@@ -168,9 +168,11 @@ def held_to_base(head: Report, changes: Changes) -> Report:
     for change in changes.changes:
         if change.move in (*_DOING_LESS, *_OTHER_TERMS):
             results[change.id] = _failure(change, changes.base, results.get(change.id))
+    cited = {result.requirement for result in results.values()}
+    broken = [rule for rule in (KEEPS_UP, SAME_TERMS) if rule.id in cited]
     return replace(
         head,
         results=tuple(results[name] for name in sorted(results)),
-        requirements={**head.requirements, KEEPS_UP.id: KEEPS_UP, SAME_TERMS.id: SAME_TERMS},
+        requirements={**head.requirements, **{rule.id: rule for rule in broken}},
         notes=(*head.notes, *changes.lines()),
     )

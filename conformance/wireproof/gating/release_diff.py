@@ -14,7 +14,7 @@ from typing import Any
 from wireproof.core.cases import Case
 from wireproof.core.errors import SetupError, WireproofError
 from wireproof.core.redaction import redacted
-from wireproof.core.report import Report, Subject, Target
+from wireproof.core.report import Report, Selection, Subject, Target
 from wireproof.core.results import Result
 from wireproof.core.version import VERSION
 from wireproof.engine.config import CONFIG_NAME, find_config
@@ -220,7 +220,8 @@ class _Comparison:
                 for line in advice_on(each.settings.config, each.revision, bool(each.borrowed))
             ]
             problems[0] = "\n".join([problems[0], *dict.fromkeys(advice)])
-        report = replace(report, problems=tuple(problems))
+        # No diff proves a commit, so it is no news that its configuration lies in a copy.
+        report = replace(report, problems=tuple(problems), selection=Selection())
         if strays := [problem for release in releases for problem in release.strays()]:
             return replace(report, results=(), problems=(*strays, *problems))
         notes = [*report.notes, *(note for release in releases for note in release.notes())]

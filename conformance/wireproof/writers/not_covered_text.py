@@ -69,8 +69,11 @@ def _phrase(group: UncoveredGroup) -> str:
 
 
 def summary(report: Report) -> str:
-    """The sentences that stand beside the verdict. A run with no results has none."""
-    if not report.results:
+    """The sentences that stand beside the verdict. A run with no results has none.
+
+    Nor has `diff`, which holds its targets to no rule of a suite, and names the ops that it left.
+    """
+    if not report.results or report.command == "diff":
         return ""
     missed = not_covered(report)
     phrases = [_phrase(group) for group in _groups(missed) if group.kind != "assumed"]
