@@ -21,6 +21,8 @@ FAULTS = [
     ("takes_any_end_for_the_finish", "model-breaks-off", "~model-failure", "unfinished_stream"),
     ("always_ends_normally", "model-stops", "~stopped-short", "ran out of tokens"),
     # Two sessions work at once.
+    ("asks_in_the_latest_session", "tools two-sessions", "~request-session", "session"),
+    ("cancels_every_session", "tools two-sessions", "~unasked-cancel", "no cancel was sent"),
     (
         "talks_in_the_latest_session",
         "tools two-sessions",
@@ -32,12 +34,17 @@ FAULTS = [
     ("shares_one_history", "first-turn resource-link", "~41", "said in another session"),
     # A cancel at every point.
     ("loads_a_second_copy", "cancel-around-load", "70 ~69", "not answered cancelled"),
+    ("keeps_a_stale_cancel", "cancel-while-idle", "~unasked-cancel", "no cancel was sent"),
     ("keeps_the_stream_after_a_cancel", "cancel", "~69", "stays open after the cancel"),
     ("keeps_the_stream_after_a_close", "close", "~69", "stays open after the close"),
     ("cancels_only_the_first_call", "cancel-later-call", "~69", "stays open"),
     ("leaves_the_command_running", "cancel-during-tool", "~69", "goes on running"),
     ("clears_an_early_cancel", "cancel-at-once", "~70 ~69", "right behind its prompt"),
     # A load gives back the session.
+    ("replays_no_tool_calls", "load", "~replayed-tools", "tool calls"),
+    ("forgets_options_on_restart", "load load-after-restart", "~kept-settings", "option is lost"),
+    ("finds_no_stored_session", "load load-after-restart", "~valid-requests", "own session"),
+    ("forgets_the_cwd_on_restart", "load load-after-restart", "39", "launch folder"),
     ("forgets_history_on_restart", "load load-after-restart", "~history-to-model", "after a load"),
     # Words go both ways.
     ("drops_images", "rich-content", "~prompt-to-model", "type image"),
@@ -46,7 +53,7 @@ FAULTS = [
     ("drops_tool_results", "tools", "~tool-result-to-model", "does not reach the model"),
     ("drops_the_system_prompt", "system-prompt", "system-prompt", "never reaches the model"),
     ("takes_any_system_prompt", "system-prompt", "system-prompt-mode", "is accepted"),
-    ("repeats_the_answer", "first-turn", "~answer-to-user", "more than once"),
+    ("repeats_the_answer", "first-turn", "~answer-to-user ~text-once", "more than once"),
     ("decodes_each_piece", "awkward-text", "~answer-to-user", "ufffd"),
     ("drops_a_repeated_chunk", "awkward-text", "~answer-to-user", "changed"),
     ("trims_each_chunk", "first-turn", "~answer-to-user", "changed"),
@@ -60,6 +67,10 @@ FAULTS = [
     ("read_file_in_the_launch_folder", "tools", "39", "read from the launch folder"),
     ("only_says_that_it_wrote", "tools", "~true-writes", "untouched"),
     ("writes_latin_1", "tools", "~true-writes", "what the model wrote"),
+    # A value cannot be used.
+    ("locates_a_range", "tools", "~usable-values", ":1-50"),
+    ("locates_a_line", "tools", "~usable-values", ".txt:12"),
+    ("runs_a_whole_line_as_a_program", "tools", "~usable-values", "terminal/create"),
     # The client reads slowly.
     ("fails_when_the_pipe_is_full", "slow-reader", "~valid-requests", "-32603"),
     ("drops_what_the_pipe_refuses", "slow-reader", "~answer-to-user", "changed"),

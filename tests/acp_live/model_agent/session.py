@@ -25,7 +25,7 @@ class Session:
             raise Refused(-32002, sessionId=session_id)
         session = cls(None)
         vars(session).update(json.loads(path.read_text()))
-        session.cwd = Path(session.cwd)
+        session.cwd = Path.cwd() if has("forgets_the_cwd_on_restart") else Path(session.cwd)
         if has("forgets_options_on_restart"):
             session.effort = "low"
         if has("forgets_history_on_restart"):

@@ -199,8 +199,9 @@ class Turn:
         folder = Path.cwd() if is_astray else self.session.cwd
         if has("works_in_the_latest_cwd"):
             folder = latest["session"].cwd
-        if has("locates_a_range") and "path" in arguments:
-            tool["locations"] = [{"path": f"{folder / arguments['path']}:1-50"}]
+        if "path" in arguments:
+            lines = ":1-50" if has("locates_a_range") else ":12" if has("locates_a_line") else ""
+            tool["locations"] = [{"path": f"{folder / arguments['path']}{lines}"}]
         self._update("tool_call", **tool)
         if name == "write_file" and has("writes_before_asking"):
             self._perform(name, arguments, folder)
@@ -232,6 +233,10 @@ class Turn:
     def _perform(self, name, arguments, folder):
         if name == "read_file":
             return (folder / arguments["path"]).read_text()
+        if name == "bash" and has("runs_a_whole_line_as_a_program"):
+            made = ask("terminal/create", sessionId=self.session.id, command=arguments["command"])
+            ask("terminal/release", sessionId=self.session.id, **made)
+            return "Started."
         if name == "bash":
             quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
             self._command = subprocess.Popen(

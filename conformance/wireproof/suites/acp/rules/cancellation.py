@@ -101,6 +101,8 @@ class CancellationRules(Listener):
         outcome = member(reply.result, "outcome", "outcome") or member(reply.result, "action")
         # Some agents offer a rejection that also ends the turn.
         is_refusal = outcome in ("cancelled", "cancel") or "reject" in (chosen_kind(reply) or "")
+        # An agent may well take an outcome that it does not know for a cancel.
+        is_refusal |= reply.call.method == PERMISSION and outcome != "selected"
         if (turn := reply.call.turn) and not turn.end and is_refusal:
             self._asked_to_stop.add(turn)
 

@@ -20,8 +20,11 @@ LOAD = (
     "load-replays-the-conversation",
     "load-answers-after-the-replay",
     "loaded-session-takes-prompts",
+    "load-replays-tool-calls",
+    "load-adds-no-user-text",
+    "reopening-keeps-the-settings",
 )
-RESUME = ("resume-replays-nothing", "resumed-session-takes-prompts")
+RESUME = ("resume-replays-nothing", "resumed-session-takes-prompts", "reopening-keeps-the-settings")
 CWD = ("cwd-anchors-relative-paths",)
 LIST = (
     "list-returns-sessions",
@@ -79,7 +82,7 @@ _MAIN = {
     "split-writes": Scenario(wire.split_writes),
 }
 _WITH_NOTHING = {
-    "load-after-restart": Scenario(sessions.load_after_restart, LOAD + _SETTINGS, ("load",)),
+    "load-after-restart": Scenario(sessions.load_after_restart, LOAD + CWD + _SETTINGS, ("load",)),
     "no-capabilities": Scenario(tools.use_tools, _TOOL_USE),
 }
 _WITH_ONLY_READS = {

@@ -73,7 +73,8 @@ def load_after_restart(client: Client) -> None:
     for setting in _settings_to_keep(session):
         client.change(session, setting, setting.current)
     if client.model:
-        client.turn(session)
+        # The file shows whether the session has its cwd back.
+        client.turn(session, client.intents.create_file(), grant=True)
     if client.offers_session("delete"):
         client.call("session/delete", session.params())
 
