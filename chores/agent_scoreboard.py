@@ -37,23 +37,47 @@ _CELLS = {
 _OPENING = """\
 # Released ACP agents
 
-What Wireproof finds in seven released agents, on ACP v1. Each was judged three times by
+What Wireproof finds in seven released agents. Each was judged three times by
 `wireproof agent --recipe NAME -- COMMAND`, under [the scripted model](../../docs/scripted-model.md)
 and with no network. `nox -s agents` rewrites this folder. An agent's page shows the findings of its
 first run.
 
 A failure is a breach of a documented must rule. A warning is a breach of a should rule, or of a
 rule that is Wireproof's own reading: see [the suite](../../docs/suites/acp.md).
-"""
-_LEGEND = """\
+
 `?` means that the rule's situation never arose, and `-` that the agent does not offer what the rule
 is about. A cell with several statuses had each in some run.
 """
 
 
 @dataclass(frozen=True)
-class AgentRuns:
+class Entry:
+    """One agent in one version of ACP."""
+
     agent: ReleasedAgent
+    protocol: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.agent.name if self.protocol == 1 else f"{self.agent.name}-v{self.protocol}"
+
+    @property
+    def words(self) -> list[str]:
+        """What follows `wireproof` on the command line."""
+        version = [] if self.protocol == 1 else ["--protocol", str(self.protocol)]
+        return ["agent", "--recipe", self.agent.name, *version, "--", *self.agent.command]
+
+    @property
+    def run_folders(self) -> list[Path]:
+        return [RUNS / self.name / str(number) for number in range(1, _TIMES + 1)]
+
+
+ENTRIES = [*map(Entry, AGENTS.values()), Entry(AGENTS["claude"], 2), Entry(AGENTS["codex"], 2)]
+
+
+@dataclass(frozen=True)
+class AgentRuns:
+    entry: Entry
     reports: Sequence[Report]
 
     def statuses(self, check_id: str) -> list[Status]:
@@ -66,21 +90,18 @@ class AgentRuns:
         return [each.id for each in self.reports[0].results if len(self.statuses(each.id)) > 1]
 
 
-def _run_folders(agent: ReleasedAgent) -> list[Path]:
-    return [RUNS / agent.name / str(number) for number in range(1, _TIMES + 1)]
-
-
-def _judge(agent: ReleasedAgent, out: Path) -> None:
+def _judge(entry: Entry, out: Path) -> None:
     shutil.rmtree(out, ignore_errors=True)
-    command = [sys.executable, "-m", "wireproof", "agent", "--recipe", agent.name]
+    out.parent.mkdir(parents=True, exist_ok=True)
     # An empty folder, since the agent's launch folder gets a link to each entry of this one.
     with tempfile.TemporaryDirectory() as folder:
-        words = isolated([*command, "--", *agent.command])
+        words = isolated([sys.executable, "-m", "wireproof", *entry.words])
         done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
-        if done.returncode not in (0, 1):
-            sys.exit(f"{agent.name} was not judged; reports/ is as it was\n{done.stderr}")
+        # A run that was cut short exits 1 too, if a rule had failed by then.
+        if done.returncode not in (0, 1) or load_report(Path(folder, "wireproof-out")).problems:
+            sys.exit(f"{entry.name} was not judged in full; reports/ is as it was\n{done.stderr}")
         shutil.move(Path(folder, "wireproof-out"), out)
-    print(f"{agent.name}: {done.stdout.splitlines()[-1]}", flush=True)
+    print(f"{entry.name}: {done.stdout.splitlines()[-1]}", flush=True)
 
 
 def _without_local_paths(text: str, agent: ReleasedAgent) -> str:
@@ -90,17 +111,16 @@ def _without_local_paths(text: str, agent: ReleasedAgent) -> str:
 
 
 def _page(runs: AgentRuns) -> str:
-    agent = runs.agent
-    command = f"wireproof agent --recipe {agent.name} -- {' '.join(agent.command)}"
+    agent, command = runs.entry.agent, f"wireproof {' '.join(runs.entry.words)}"
     heading = f"# {code(agent.package)} {agent.version}\n\n```text\n{command}\n```"
     return _without_local_paths(f"{heading}\n\n{markdown.render(runs.reports[0])}", agent)
 
 
 def _summary_row(runs: AgentRuns) -> list[str]:
-    agent, first = runs.agent, runs.reports[0]
+    agent, first = runs.entry.agent, runs.reports[0]
     statuses = [result.status for result in first.results]
     return [
-        f"[{agent.name}]({agent.name}.md)",
+        f"[{runs.entry.name}]({runs.entry.name}.md)",
         f"{code(agent.package)} {agent.version}",
         first.verdict.value,
         *(str(statuses.count(status)) for status in _CELLS),
@@ -120,10 +140,10 @@ def _matrix(all_runs: Sequence[AgentRuns], checks: Sequence[str]) -> str:
         [code(check.rpartition("/")[2]), *(cell(runs, check) for runs in all_runs)]
         for check in checks
     ]
-    return _table(["Rule", *(runs.agent.name for runs in all_runs)], rows)
+    return _table(["Rule", *(runs.entry.name for runs in all_runs)], rows)
 
 
-def _overview(all_runs: Sequence[AgentRuns]) -> str:
+def _section(protocol: int, all_runs: Sequence[AgentRuns]) -> str:
     def is_somewhere(status: Status, check: str) -> bool:
         return any(status in runs.statuses(check) for runs in all_runs)
 
@@ -132,11 +152,19 @@ def _overview(all_runs: Sequence[AgentRuns]) -> str:
     warned = [check for check in checks if is_somewhere(Status.WARN, check) and check not in failed]
     others = [check for check in checks if check not in failed + warned]
     head = ["Agent", "Package", "Verdict", *(each.value for each in _CELLS), "Differs between runs"]
-    parts = [_OPENING, _table(head, [_summary_row(runs) for runs in all_runs])]
-    parts += ["## Rules that an agent fails\n", _LEGEND, _matrix(all_runs, failed)]
-    parts += ["## Rules that only warn\n", _matrix(all_runs, warned)]
-    parts += ["## Rules that no agent breaks\n", _matrix(all_runs, others)]
+    parts = [f"## ACP v{protocol}\n", _table(head, [_summary_row(runs) for runs in all_runs])]
+    parts += ["### Rules that an agent fails\n", _matrix(all_runs, failed)]
+    parts += ["### Rules that only warn\n", _matrix(all_runs, warned)]
+    parts += ["### Rules that no agent breaks\n", _matrix(all_runs, others)]
     return "\n".join(parts)
+
+
+def _overview(all_runs: Sequence[AgentRuns]) -> str:
+    sections = [
+        _section(protocol, [runs for runs in all_runs if runs.entry.protocol == protocol])
+        for protocol in (1, 2)
+    ]
+    return "\n".join([_OPENING, *sections])
 
 
 def main() -> None:
@@ -147,15 +175,15 @@ def main() -> None:
     if unknown := set(options.names) - set(AGENTS):
         parser.error(f"no agent is named {min(unknown)}; the agents are {', '.join(AGENTS)}")
     all_runs = []
-    for agent in AGENTS.values():
-        is_named = agent.name in (options.names or AGENTS)
-        for out in _run_folders(agent):
+    for entry in ENTRIES:
+        is_named = entry.agent.name in (options.names or AGENTS)
+        for out in entry.run_folders:
             if not out.is_dir() or (is_named and not options.keep):
-                agent.install()
-                _judge(agent, out)
-        all_runs.append(AgentRuns(agent, [load_report(out) for out in _run_folders(agent)]))
+                entry.agent.install()
+                _judge(entry, out)
+        all_runs.append(AgentRuns(entry, [load_report(out) for out in entry.run_folders]))
     for runs in all_runs:
-        write_text(PAGES / f"{runs.agent.name}.md", _page(runs))
+        write_text(PAGES / f"{runs.entry.name}.md", _page(runs))
     write_text(PAGES / "README.md", _overview(all_runs))
     print(f"Read the trace of each failure, in {RUNS}, before you commit {PAGES}.")
 

@@ -21,7 +21,7 @@ FAULTS = [
     ("takes_any_end_for_the_finish", "model-breaks-off", "~model-failure", "unfinished_stream"),
     ("always_ends_normally", "model-stops", "~stopped-short", "ran out of tokens"),
     # Two sessions work at once.
-    ("asks_in_the_latest_session", "tools two-sessions", "~request-session", "session"),
+    ("asks_in_the_latest_session", "tools two-sessions", "~request-session ~79", "session"),
     ("cancels_every_session", "tools two-sessions", "~unasked-cancel", "no cancel was sent"),
     (
         "talks_in_the_latest_session",
