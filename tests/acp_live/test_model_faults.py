@@ -11,6 +11,7 @@ from wireproof.engine.settings import make_settings
 from wireproof.suites.acp.agent_job import judge_agent
 from wireproof.suites.acp.client import client
 from wireproof.suites.acp.client.agent_spec import choose_agent
+from wireproof.suites.acp.client.disk import WatchedFile
 
 # The fault, its scenarios, the rules that it breaks (`~` only warns), and words of a finding.
 FAULTS = [
@@ -154,3 +155,13 @@ def test_tools_that_are_not_recognised_are_reported(judged):
     report = judged("offers_no_tools", "tools")
     assert breaches(report) == set()
     assert any("no tool to write with" in note and "'mode'" in note for note in report.notes)
+
+
+def test_a_file_of_the_same_name_from_an_earlier_connection_is_not_astray(tmp_path):
+    for folder in ("project-1", "project-2", "project-3", "launch"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "project-1/a.txt").touch()
+    file = WatchedFile("s", tmp_path / "project-2/a.txt", tmp_path / "launch", is_unique=True)
+    assert file.changed_in() == []
+    (tmp_path / "project-3/a.txt").touch()
+    assert file.changed_in() == ["other"]

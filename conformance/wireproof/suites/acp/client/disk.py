@@ -21,7 +21,7 @@ class WatchedFile:
     """A file of this name in the session's folder, or astray.
 
     The folders of other sessions lie beside the session's own. They are searched only for a name
-    that `is_unique`, which no other turn writes.
+    that `is_unique`, which no other turn on this connection writes.
     """
 
     def __init__(
@@ -33,13 +33,18 @@ class WatchedFile:
         self._paths = {"cwd": path, "launch": launch_folder / path.name}
         self._before = {place: _state(path) for place, path in self._paths.items()}
         self._is_unique = is_unique
+        self._namesakes_before = self._namesakes()
+
+    def _namesakes(self) -> set[Path]:
+        own = self._paths["cwd"]
+        beside = own.parent.parent.glob(f"project-*/{self.name}") if self._is_unique else ()
+        return set(beside) - {own}
 
     def changed_in(self) -> list[str]:
         """The folders in which it has been created or changed: "cwd", "launch" or "other"."""
         now = {place: _state(path) for place, path in self._paths.items()}
         places = [place for place, state in now.items() if state not in (None, self._before[place])]
-        beside = self._paths["cwd"].parent.parent.glob(f"project-*/{self.name}")
-        if self._is_unique and any(path != self._paths["cwd"] for path in beside):
+        if self._namesakes() - self._namesakes_before:
             places.append("other")
         return places
 
