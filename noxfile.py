@@ -20,6 +20,13 @@ def mutants(session: nox.Session) -> None:
     session.run("python", "-m", "chores.mutants", *session.posargs)
 
 
+@nox.session
+def parity(session: nox.Session) -> None:
+    """Plant twenty faults in two REST services, then judge the sound ones under load."""
+    session.install("-e", ".[test]")
+    session.run("python", "-m", "chores.parity_faults", *session.posargs)
+
+
 def _install_peers(session: nox.Session) -> None:
     session.install("-e", ".[test]")
     # Only its router is used, in process; the dependencies are for controlling devices.

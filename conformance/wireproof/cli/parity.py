@@ -103,11 +103,19 @@ def _init(**shared: Any) -> int:
     from wireproof.parity.authoring.starter import start_manifest
 
     settings = make_settings(**shared)
-    methods, written = start_manifest(_own_target(settings), settings.patience)
-    say(printable(f"added {method}") for method in methods)
-    say(printable(f"Wrote {path}") for path in written)
-    advice = "Next: write scenarios, then run `wireproof parity record`."
-    say([advice if methods else "The manifest is complete."])
+    with progress():
+        started = start_manifest(_own_target(settings), settings.patience)
+    for entry in started.entries:
+        form = entry.get("route") or entry["serviceMethod"] or f"unpaired, as {entry['reason']}"
+        say([printable(f"added {entry['method']}: {form}")])
+    say(printable(f"Wrote {path}") for path in started.written)
+    say(printable(f"To review: {each}") for each in started.to_review)
+    if not started.entries:
+        say(["Every accepted method has an entry."])
+    elif any("guessed" in entry for entry in started.entries):
+        say(['Next: read each entry\'s "guessed", then run `wireproof parity record`.'])
+    else:
+        say(["Next: write scenarios, then run `wireproof parity record`."])
     return 0
 
 

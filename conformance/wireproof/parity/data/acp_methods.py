@@ -11,6 +11,8 @@ from wireproof.engine.edges import JsonSchema
 from wireproof.jsonrpc.errors import Code
 from wireproof.jsonrpc.trace import Event, Side, read_trace
 from wireproof.parity.data.manifest import MethodKind
+from wireproof.parity.data.scripts import MethodCall
+from wireproof.parity.data.templates import escaped
 from wireproof.suites import GOLDEN
 
 
@@ -38,14 +40,14 @@ def standard_methods() -> dict[str, StandardMethod]:
     return methods
 
 
-def traced_methods(paths: Iterable[Path]) -> dict[str, MethodKind]:
-    """The requests that an agent took in these traces, and the notifications that it was sent.
+def traced_calls(paths: Iterable[Path]) -> dict[str, MethodCall]:
+    """One call of each method that an agent took in these traces, a success if there is one.
 
     A test client sends made-up notifications on purpose, so only its standard ones count.
     """
-    methods: dict[str, MethodKind] = {}
+    calls: dict[str, MethodCall] = {}
     for path in paths:
-        asked: dict[str, str] = {}
+        asked: dict[str, MethodCall] = {}
         from_a_test_client = False
         for _, event in read_trace(path):
             if not isinstance(event, Event) or not isinstance(message := event.message, dict):
@@ -53,13 +55,17 @@ def traced_methods(paths: Iterable[Path]) -> dict[str, MethodKind]:
             from_a_test_client |= event.probe is not None
             method, key = message.get("method"), dump_json(message.get("id"))
             if event.side is Side.AGENT and method is None and key in asked:
-                requested = asked.pop(key)
-                if member(message, "error", "code") != Code.METHOD_NOT_FOUND:
-                    methods[requested] = MethodKind.REQUEST
+                call = asked.pop(key)
+                if "error" not in message:
+                    calls[call.method] = call
+                elif member(message, "error", "code") != Code.METHOD_NOT_FOUND:
+                    calls.setdefault(call.method, call)
             elif event.side is Side.CLIENT and isinstance(method, str):
-                if "id" in message:
-                    asked[key] = method
+                params = message["params"] if isinstance(message.get("params"), dict) else {}
+                call = MethodCall(method, escaped(params), notify="id" not in message)
+                if not call.notify:
+                    asked[key] = call
                 elif method in standard_methods() or not from_a_test_client:
-                    methods.setdefault(method, MethodKind.NOTIFICATION)
+                    calls.setdefault(method, call)
     # Names such as `$/cancel_request` belong to the connection, and no Service has them.
-    return {name: kind for name, kind in methods.items() if not name.startswith("$/")}
+    return {name: call for name, call in calls.items() if not name.startswith("$/")}

@@ -10,7 +10,14 @@ from wireproof.core import limits
 from wireproof.core.errors import InputError
 from wireproof.core.jsonvalue import Json, JsonError, member, parse_json
 from wireproof.engine.edges import JsonSchema
-from wireproof.parity.data.pointers import ABSENT, Pointer, find, parse_pointer, pointer_text
+from wireproof.parity.data.pointers import (
+    ABSENT,
+    Pointer,
+    find,
+    parse_pointer,
+    places,
+    pointer_text,
+)
 from wireproof.parity.data.routes import VERBS, RestRoute
 
 # A reference to a reference is rare, and a longer chain is most likely a loop.
@@ -103,6 +110,10 @@ class OpenApiDocument:
             if not body.member(name).keywords.get("readOnly"):
                 required = name in body.keywords.get("required", ())
                 yield ApiParameter(name, "body", required, body.member(name))
+
+    def member_names(self) -> set[str]:
+        """Of every object that the document describes."""
+        return {p[-1] for p, _ in places(self._document) if p[-2:-1] == ("properties",)}
 
     def parameters(self, operation: ApiOperation) -> list[ApiParameter]:
         found: list[ApiParameter] = []

@@ -11,6 +11,8 @@ from wireproof.parity.data.pointers import parse_pointer
 
 # Far more than any page or batch holds, and still made within seconds.
 MOST_COPIES = 10_000
+# Between the name of a thing and that of a generated form of it, as in `note:emoji`.
+VARIANT_MARK = ":"
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,11 @@ def call_from(table: Table) -> MethodCall:
 
 
 class StateReading(Enum):
-    """When the state is read, besides before the first call and after the last."""
+    """When the state is read, besides after the last call."""
 
-    AFTER_EVERY_CALL = auto()
+    AROUND_EVERY_CALL = auto()
     AFTER_EACH_WRITE = auto()
+    NO_MORE = auto()
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class CallScript:
 
     given: tuple[MethodCall, ...]
     calls: tuple[MethodCall, ...]
-    reading: StateReading = StateReading.AFTER_EVERY_CALL
+    reading: StateReading = StateReading.AROUND_EVERY_CALL
     longest_pause: float = 0.0
     at_once: bool = False
     shares_state: bool = False

@@ -50,6 +50,11 @@ def filled(template: Json, values: Mapping[str, Json], copy_number: int = 1) -> 
     return map_texts(template, fill)
 
 
+def escaped(value: Json) -> Json:
+    """The template that stands for just this value."""
+    return map_texts(value, lambda text: text.replace("${", "$${"))
+
+
 def abbreviated(template: Json) -> Json:
     """The same template, with each long run of one character written as `${x*300}`."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from wireproof.core.jsonvalue import Json
 from wireproof.parity.data.differences import IntendedDifference
 from wireproof.parity.data.recording import ScriptRecording
-from wireproof.parity.data.scripts import CallScript, MethodCall
+from wireproof.parity.data.scripts import VARIANT_MARK, CallScript, MethodCall
 from wireproof.parity.data.templates import filled, references
 from wireproof.parity.proofs.masked_runs import ComparisonTerms
 from wireproof.parity.proofs.mismatch import Mismatch, RunPair, are_identical
@@ -45,16 +45,18 @@ class TransportComparer:
         self._sample_ids: dict[str, Json] = {}
         self._usual_params: dict[str, list[Json]] = {}
 
-    def _with_sample_ids(self, params: Json) -> Json:
-        """The params with an id of the right type for each thing. Only a run can tell the type."""
+    def _sample_id(self, name: str) -> Json:
+        """An id that this thing has had. Only a run can tell whether it is text or a number."""
         scenarios = self.data.scenarios
-        for name in references(params):
-            if name not in self._sample_ids and name in scenarios.things:
-                made = self.runner.run(CallScript(scenarios.with_makers([name]), ())).setup_things
-                self._sample_ids |= {name: name} | made
-        return filled(
-            params, {name: self._sample_ids.get(name, name) for name in references(params)}
-        )
+        if name not in self._sample_ids and name not in scenarios.things:
+            name = name.rpartition(VARIANT_MARK)[0] or name
+        if name not in self._sample_ids and name in scenarios.things:
+            self._sample_ids[name] = name
+            self.note_ids(self.runner.run(CallScript(scenarios.with_makers([name]), ())))
+        return self._sample_ids.get(name, name)
+
+    def _with_sample_ids(self, params: Json) -> Json:
+        return filled(params, {name: self._sample_id(name) for name in references(params)})
 
     def note_ids(self, recording: ScriptRecording) -> None:
         self._sample_ids |= recording.setup_things

@@ -7,7 +7,7 @@ from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json, member
 from wireproof.core.progress import announce
 from wireproof.parity.bindings.json_rpc import NO_SUCH_METHOD
-from wireproof.parity.data.acp_methods import standard_methods, traced_methods
+from wireproof.parity.data.acp_methods import standard_methods, traced_calls
 from wireproof.parity.data.manifest import MANIFEST_NAME, ParityManifest, read_manifest
 from wireproof.parity.data.openapi import OpenApiDocument
 from wireproof.parity.data.outcomes import ACP, UNSUPPORTED
@@ -127,7 +127,7 @@ def unlisted_methods(
     advertised = [name for name in facts.advertised or () if name not in paired]
     found = dict.fromkeys(advertised, "is in the capability document")
     found |= dict.fromkeys(facts.declared, "is declared by initialize")
-    found |= dict.fromkeys(traced_methods(runner.system.config.traces), "is in a recorded trace")
+    found |= dict.fromkeys(traced_calls(runner.system.config.traces), "is in a recorded trace")
     beeos = read_manifest(BUILTIN / MANIFEST_NAME, ParityManifest()).entries
     used = [call.method for call in (*data.scenarios.things.values(), *data.scenarios.observe)]
     names = {*standard_methods(), *beeos, *used, *data.fixtures, *guesses} - {*entries, *found}

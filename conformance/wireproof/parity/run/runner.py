@@ -133,7 +133,7 @@ class _Run:
     def __init__(self, runner: ScriptRunner, recording: ScriptRecording) -> None:
         self._runner, self.recording, self._script = runner, recording, recording.script
         self._system, self._data = runner.system, runner.data
-        self._is_careful = recording.script.reading is StateReading.AFTER_EVERY_CALL
+        self._is_careful = recording.script.reading is StateReading.AROUND_EVERY_CALL
         self._things: dict[str, Json] = {}
         self._commands_seen = 0
 
@@ -177,7 +177,7 @@ class _Run:
             for copy_number in range(1, call.times + 1):
                 self.recording.setup_results.append(self._set_up_with(call, copy_number))
         self.recording.setup_things = self._things
-        if self._script.calls and not self._script.shares_state:
+        if self._script.calls and self._is_careful and not self._script.shares_state:
             self.recording.before = self._read_state()
             self.recording.before.pop("commands", None)
 
@@ -239,6 +239,11 @@ class _Run:
         time.sleep(seconds)
         return seconds
 
+    def _reads_state_after(self, call: MethodCall, answer: CallAnswer) -> bool:
+        if self._script.reading is StateReading.AFTER_EACH_WRITE:
+            return not answer.failed and not self._data.manifest.entry(call.method).read_only
+        return self._is_careful
+
     def call_in_turn(
         self, over_service: Collection[str], stop_when: StopWhen | None, with_events: bool
     ) -> None:
@@ -251,10 +256,9 @@ class _Run:
             if with_events and answer.operation:
                 answer = replace(answer, last_event=self._runner.beeos.last_event(answer.operation))
             is_last = len(steps) + 1 == len(calls) or (stop_when and stop_when(steps, answer))
-            wrote = not answer.failed and not self._data.manifest.entry(call.method).read_only
-            after = self._read_state() if self._is_careful or wrote or is_last else {}
-            if steps and not steps[-1].after:
-                # They include the commands of the calls since the last reading.
+            after = self._read_state() if is_last or self._reads_state_after(call, answer) else {}
+            if not (steps[-1].after if steps else self._is_careful):
+                # They include the commands of all the calls since the last reading.
                 after.pop("commands", None)
             self.record(call, transport, answer, after, paused)
             if is_last:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from wireproof.core.jsonvalue import Json, dump_json
+from wireproof.core.jsonvalue import Json, dump_json, type_name
 from wireproof.engine.edges import Edge, JsonSchema, edges_of, example_of
 from wireproof.parity.data.manifest import ParityManifest
 from wireproof.parity.data.openapi import ApiParameter, OpenApiDocument
 from wireproof.parity.data.outcomes import SERVICE
-from wireproof.parity.data.pointers import ABSENT, Pointer, covers, find, placed
+from wireproof.parity.data.pointers import ABSENT, Pointer, covers, find, placed, places
 from wireproof.parity.data.scripts import MethodCall
 
 # Whether a member that nobody defined is refused is a framework's habit, and a URL cannot say in
@@ -26,6 +26,9 @@ _TRAPS_FOR_AN_ID = {
 }
 # All that is tried on a param which only ACP is sent. It may name a program that the agent starts.
 _TRAPS_FOR_ACP_ALONE = {"absent", "null", "zero", "empty-array", "empty-object"}
+# Defaults differ most often, so these come first, in this order.
+BLANKS = ("absent", "null")
+_FALSY = ("empty-text", "zero", "false", "empty-array", "empty-object")
 _PAGE_SIZES = {"limit", "size", "pagesize", "perpage", "maxresults", "count"}
 
 
@@ -35,6 +38,10 @@ def pointer_of(edge: Edge) -> Pointer:
 
 def _is_template(value: Json) -> bool:
     return isinstance(value, str) and "${" in value
+
+
+def _types_in(value: Json) -> set[str]:
+    return {type_name(each) for _, each in places(value)}
 
 
 def _is_worth_trying(edge: Edge, sample: Json, dropped: tuple[Pointer, ...]) -> bool:
@@ -47,6 +54,12 @@ def _is_worth_trying(edge: Edge, sample: Json, dropped: tuple[Pointer, ...]) -> 
     if any(covers(each, pointer) for each in dropped):
         return pointer in dropped and edge.trap in _TRAPS_FOR_ACP_ALONE
     return edge.trap in _TRAPS_FOR_AN_ID or not _is_template(find(sample, pointer))
+
+
+def _rank(edge: Edge) -> int:
+    if edge.trap in BLANKS:
+        return BLANKS.index(edge.trap)
+    return len(BLANKS) if edge.trap in _FALSY and edge.valid else len(BLANKS) + 1
 
 
 class EdgeMaker:
@@ -85,10 +98,14 @@ class EdgeMaker:
             sample = translation.under_service_names(sample)
         for edge in [*edges, *edges_of(sample, schema)]:
             # Inside a sample that holds a thing, only the plain edges know which texts are ids.
-            if not _is_template(find(sample, pointer_of(edge))):
-                params = placed(call.params, pointer, translation.under_acp_names(edge.value))
-                name = "/".join([*pointer, edge.name])
-                yield replace(edge, name=name, path=(*pointer, *edge.path), value=params)
+            if _is_template(find(sample, pointer_of(edge))):
+                continue
+            # In a URL, false and "false" are the same. Only the schema says which of them is meant.
+            if parameter.location == "query" and _types_in(edge.value) != _types_in(sample):
+                continue
+            params = placed(call.params, pointer, translation.under_acp_names(edge.value))
+            name = "/".join([*pointer, edge.name])
+            yield replace(edge, name=name, path=(*pointer, *edge.path), value=params)
 
     def edges(self, call: MethodCall) -> list[Edge]:
         """Each edge's `value` is the call's whole params. No two are the same."""
@@ -99,7 +116,7 @@ class EdgeMaker:
         for edge in [*found, *edges_of(sample)]:
             if _is_worth_trying(edge, sample, dropped):
                 unique.setdefault(dump_json(edge.value), edge)
-        return list(unique.values())
+        return sorted(unique.values(), key=_rank)
 
     def call_at(self, call: MethodCall, edge: Edge) -> MethodCall:
         """A route may find an id malformed where ACP finds only that no such thing exists."""

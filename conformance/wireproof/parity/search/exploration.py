@@ -1,7 +1,7 @@
 """Runs the generated calls, and lays each mismatch on the method that it is due to.
 
-First come the calls that are enumerated, so that what they find never depends on the seed: blank
-params, edges, awkward things and long lists. Drawn sequences come last.
+First come the calls that are enumerated, so that what they find never depends on the seed: edges,
+awkward things and long lists. What Hypothesis draws comes last.
 
 A mismatch is laid on the fewest methods that must use the Service for it to show. Those then stay
 on ACP, so that one fault neither hides another nor spreads to the methods that come after it.
@@ -157,7 +157,7 @@ class Exploration:
         """A careful run that shows the mismatch again, on a target that agrees with itself."""
         if runs.service.hung:
             return runs
-        careful = replace(runs.shortest_script, reading=StateReading.AFTER_EVERY_CALL)
+        careful = replace(runs.shortest_script, reading=StateReading.AROUND_EVERY_CALL)
         tries = [replace(careful, calls=careful.calls[-1:]), careful, runs.acp.script]
         # A read that counts its uses differs from itself on one state, and not on two.
         tries += [replace(careful, shares_state=False)] if careful.shares_state else []
@@ -227,7 +227,10 @@ class Exploration:
         ]
 
     def _draw_sequences(self, effort: Effort, known_gaps: Mapping[str, Collection[str]]) -> None:
-        """A known gap that was found by a sequence must not go stale because an edge came first."""
+        """A method with a known gap is searched on, even if an edge has shown another fault.
+
+        The first release had no edges, and a gap that it wrote must not go stale because of them.
+        """
         set_aside = {
             method: mismatch
             for method, mismatch in self.mismatches.items()
@@ -236,6 +239,8 @@ class Exploration:
         for method in set_aside.keys() - self._broken:
             del self.mismatches[method]
             self._over_service.add(method)
+            for scenario in self._data.scenarios.successes(method):
+                self._examine(blank_params(self._data, scenario))
         self._examine(drawn_sequences(self._data, self._paired, effort))
         for method, mismatch in set_aside.items():
             found = self.mismatches.get(method)
@@ -252,13 +257,13 @@ class Exploration:
         self._runner.keeps_connection = self._runner.system.can_keep_connection
         for method in self._open_methods():
             announce(f"edges of {method}")
-            for scenario in scenarios.successes(method):
-                self._examine(blank_params(self._data, scenario))
             for batches in (planner.at_the_edges, planner.on_awkward_things):
                 if method in self._over_service:
                     self._examine_batches(batches(method))
         announce("large states")
         self._examine_batches(planner.after_each_write(self._open_methods()))
         self._examine_batches(planner.on_many_things(self._open_methods()))
-        announce("sequences of calls")
+        announce("drawn calls")
+        for method in self._open_methods():
+            self._examine_batches(planner.at_several_edges(method, effort))
         self._draw_sequences(effort, known_gaps)

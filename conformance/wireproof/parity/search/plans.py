@@ -4,13 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from wireproof.core.jsonvalue import dump_json
+from wireproof.engine.search import Effort
 from wireproof.parity.data.pointers import find
 from wireproof.parity.data.scenarios import ParityScenario
 from wireproof.parity.data.scripts import CallScript, MethodCall, StateReading
 from wireproof.parity.data.templates import references
 from wireproof.parity.run.runner import ScriptRunner
-from wireproof.parity.search.edges import EdgeMaker, pointer_of
-from wireproof.parity.search.states import TRAPS_FOR_A_WRITE, StateMaker, about_another
+from wireproof.parity.search.edges import BLANKS, EdgeMaker, pointer_of
+from wireproof.parity.search.states import (
+    THINGS_FOR_A_READ,
+    THINGS_FOR_A_WRITE,
+    TRAPS_FOR_A_WRITE,
+    StateMaker,
+    about_another,
+)
+
+_COMBINATIONS = 8
+_LONGEST_COMBINED_BYTES = 2000
 
 
 class BatchPlanner:
@@ -24,9 +34,16 @@ class BatchPlanner:
     def _reads(self, call: MethodCall) -> bool:
         return self._manifest.entry(call.method).read_only
 
+    def _adds_a_thing(self, call: MethodCall) -> bool:
+        """Whether it makes a thing whose id the target chooses, and so replaces none."""
+        makers = (each for each in self._scenarios.things.values() if each.method == call.method)
+        return any(each.save.rpartition("/")[2] not in each.params for each in makers)
+
     def _batch(self, given: Sequence[MethodCall], calls: Sequence[MethodCall]) -> CallScript:
         shares_state = all(map(self._reads, calls))
-        reading = StateReading.AFTER_EACH_WRITE
+        # What a call adds is still there at the end, while what it sets may be set again.
+        only_adds = all(self._adds_a_thing(call) for call in calls)
+        reading = StateReading.NO_MORE if only_adds else StateReading.AFTER_EACH_WRITE
         return CallScript(tuple(given), tuple(calls), reading, shares_state=shares_state)
 
     def _given(self, scenario: ParityScenario) -> tuple[MethodCall, ...]:
@@ -42,12 +59,28 @@ class BatchPlanner:
         for scenario in self._scenarios.successes(method):
             call, given = scenario.call, self._given(scenario)
             edges = [
-                e for e in self._edge_maker.edges(call) if e.name not in tried or e.trap == "absent"
+                e for e in self._edge_maker.edges(call) if e.name not in tried or e.trap in BLANKS
             ]
             tried.update(edge.name for edge in edges)
             if edges and given and self._reads(call):
                 given = (*given, *self._few_variants(given[-1]))
             yield self._batch(given, [self._edge_maker.call_at(call, edge) for edge in edges])
+
+    def at_several_edges(self, method: str, effort: Effort) -> Iterator[CallScript]:
+        """Calls with a few valid edges at once, which Hypothesis draws."""
+        from wireproof.engine.edges.combinations import combine_edges
+
+        scenario = self._scenarios.successes(method)[0]
+        edges = [
+            edge
+            for edge in self._edge_maker.edges(scenario.call)
+            if edge.valid and len(dump_json(edge.value)) < _LONGEST_COMBINED_BYTES
+        ]
+        count = _COMBINATIONS * effort.depth
+        combined = combine_edges(dict(scenario.call.params), edges, effort.seed, count)
+        any_refusal = self._manifest.entry(method).route is not None
+        calls = [replace(scenario.call, params=e.value, any_refusal=any_refusal) for e in combined]
+        yield self._batch(self._given(scenario), calls)
 
     def on_awkward_things(self, method: str) -> Iterator[CallScript]:
         varied: list[MethodCall] = []
@@ -72,6 +105,22 @@ class BatchPlanner:
             if edge.valid and type(find(edge.value, pointer_of(edge))) is int
         ]
 
+    def _is_about(self, scenario: ParityScenario, setup: MethodCall) -> bool:
+        return self._given(scenario)[-1].method == setup.method
+
+    def _among_copies(
+        self, setup: MethodCall, scenarios: Sequence[ParityScenario], most: int
+    ) -> list[MethodCall]:
+        """The scenarios' setups between two halves of the copies, so that neither end has them."""
+        if not (halves := self._states.copies(setup, most)):
+            return []
+        given = list(self._scenarios.with_makers([halves[0]]))
+        for call in (call for each in scenarios for call in self._given(each)):
+            if call not in given:
+                given.append(call)
+        # Things that each scenario can have alone need not all exist at once.
+        return [replace(call, may_fail=True) for call in [*given, halves[1]]]
+
     def on_many_things(self, methods: Sequence[str]) -> Iterator[CallScript]:
         """For each call of a setup, the reads and then the writes that are set up by it."""
         users: dict[str, tuple[MethodCall, list[ParityScenario]]] = {}
@@ -80,22 +129,15 @@ class BatchPlanner:
                 key = dump_json([setup.method, sorted(references(setup.params))])
                 users.setdefault(key, (setup, []))[1].append(scenario)
         for setup, scenarios in users.values():
-            if not (copies := self._states.copies(setup)):
-                continue
-            given: list[MethodCall] = []
-            for call in (call for each in scenarios for call in self._given(each)):
-                if call not in given:
-                    given.append(call)
-            # Things that each scenario can have alone need not all exist at once.
-            given = [replace(call, may_fail=True) for call in given] + [copies]
-            calls = [each.call for each in scenarios]
-            reads = [call for call in calls if self._reads(call)]
-            if reads:
-                yield self._batch(
-                    given, reads + [e for call in reads for e in self._number_edges(call)]
-                )
-            if writes := [call for call in calls if not self._reads(call)]:
-                yield self._batch(given, writes)
+            reads = [each for each in scenarios if self._reads(each.call)]
+            if reads and (given := self._among_copies(setup, reads, THINGS_FOR_A_READ)):
+                calls = [each.call for each in reads]
+                calls += [edge for each in reads for edge in self._number_edges(each.call)]
+                yield self._batch(given, calls)
+            # A write is tried among many of the things that it is about, not of their owners.
+            writes = [s for s in scenarios if s not in reads and self._is_about(s, setup)]
+            if writes and (given := self._among_copies(setup, writes, THINGS_FOR_A_WRITE)):
+                yield self._batch(given, [each.call for each in writes])
 
     def after_each_write(self, methods: Sequence[str]) -> Iterator[CallScript]:
         """After each write, every read that needs no other things than it does."""

@@ -141,7 +141,7 @@ def as_scenario(script: CallScript, blamed: Collection[str], scenarios: Scenario
     """The script as one line of JSON, for the `scenarios` of a scenario file."""
 
     def written(call: MethodCall) -> Json:
-        if scenarios.things.get(call.makes) == call:
+        if scenarios.things.get(call.makes) == replace(call, may_fail=False):
             return call.makes
         return replace(call, params=abbreviated(call.params)).to_json()
 

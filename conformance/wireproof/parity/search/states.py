@@ -13,13 +13,13 @@ from dataclasses import replace
 from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.engine.edges import Edge
 from wireproof.parity.data.pointers import ABSENT, Pointer, find, placed, places
-from wireproof.parity.data.scripts import CallScript, MethodCall, StateReading
+from wireproof.parity.data.scripts import VARIANT_MARK, CallScript, MethodCall, StateReading
 from wireproof.parity.data.templates import COPY_NUMBER, map_texts
 from wireproof.parity.run.runner import ScriptRunner
-from wireproof.parity.search.edges import EdgeMaker
+from wireproof.parity.search.edges import BLANKS, EdgeMaker
 
 # Past the usual page sizes: 10, 20, 25, 50, 100 and 250.
-_MOST_THINGS, _FEWEST_THINGS = 300, 110
+THINGS_FOR_A_READ, THINGS_FOR_A_WRITE = 300, 110
 # Many small WebSocket servers cannot send a message of 64 KiB, which a whole list has to fit in.
 _LIST_BYTES = 56_000
 _LONGEST_VARIANT_BYTES = 5000
@@ -28,6 +28,7 @@ TRAPS_FOR_A_WRITE = (
     "trailing-space",
     "trailing-slash",
     "emoji",
+    "combining-accent",
     "markup",
     "256-characters",
     "absent",
@@ -91,7 +92,7 @@ class StateMaker:
         edges = [
             edge
             for edge in self._edge_maker.edges(call)
-            if (edge.valid or edge.trap in ("absent", "null"))
+            if (edge.valid or edge.trap in BLANKS)
             and len(dump_json(edge.value)) <= _LONGEST_VARIANT_BYTES
         ]
 
@@ -107,7 +108,10 @@ class StateMaker:
         results = self._results(call, list(forms.values()))
         return {
             trap: replace(
-                call, params=params, makes=call.makes and f"{call.makes}-{trap}", may_fail=True
+                call,
+                params=params,
+                makes=call.makes and f"{call.makes}{VARIANT_MARK}{trap}",
+                may_fail=True,
             )
             for (trap, params), result in zip(forms.items(), results, strict=True)
             if result is not ABSENT
@@ -119,13 +123,17 @@ class StateMaker:
             self._variants[key] = self._learn_variants(call)
         return self._variants[key]
 
-    def copies(self, call: MethodCall) -> MethodCall | None:
-        """The call made a few hundred times, or None if it cannot be made even twice."""
+    def copies(self, call: MethodCall, most: int) -> tuple[MethodCall, MethodCall] | None:
+        """The call made up to so many times, in two halves. None if it cannot be made twice."""
         numberable = self._texts_that_take_a_number(call)
         (result,) = self._results(call, [_with_number(call.params, numberable, 1)])
         if result is ABSENT:
             return None
         size = max(len(dump_json(result)), len(dump_json(call.params)))
-        times = min(max(_LIST_BYTES // size, _FEWEST_THINGS), _MOST_THINGS)
-        params = _with_number(call.params, numberable, f"${{{COPY_NUMBER}}}")
-        return replace(call, params=params, makes="", save="", times=times, may_fail=True)
+        times = min(max(_LIST_BYTES // size, THINGS_FOR_A_WRITE), most) // 2
+
+        def half(prefix: str) -> MethodCall:
+            params = _with_number(call.params, numberable, f"{prefix}${{{COPY_NUMBER}}}")
+            return replace(call, params=params, makes="", save="", times=times, may_fail=True)
+
+        return half("0"), half("")
