@@ -204,7 +204,7 @@ FAULTS = {
         after_choosing(*CODE_MODE, how="resume", **DEFAULTS),
     ),
     "the agent's own session is not found": (
-        "~valid-requests",
+        "~own-session",
         [*start(), *turn(), RESTART, *shake(), reopen(), deny(3, -32602), END],
     ),
     "text on the resume of an unseen session": (

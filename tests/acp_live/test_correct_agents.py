@@ -13,7 +13,12 @@ def test_the_reference_agent_leaves_no_must_rule_unproven(cli):
     # It has no model, logging out is not tried, and it leaves no method unadvertised.
     untested = [done.results[name] for name in done.ids("untested")]
     assert all("--scripted-model" in result["note"] for result in untested)
-    assert rules(done, "unsupported") == {"14", "system-prompt", "system-prompt-mode"}
+    assert rules(done, "unsupported") == {
+        "14",
+        "system-prompt",
+        "system-prompt-mode",
+        "subagents-announced",
+    }
 
     ours, theirs = sent(cli), sent(cli, "agent")
     assert not calls(ours, "logout")
@@ -44,7 +49,7 @@ def test_an_agent_on_the_typescript_sdk_gets_only_true_warnings(cli, node, node_
     assert done.status == 0, done.output
     assert "You said: one\\u2028two" in json.dumps(sent(cli, "agent"))
     # The SDK rounds a large id, and the example starts no MCP server.
-    assert rules(done, "warn") == {"6", "43"}
+    assert rules(done, "warn") == {"6", "43", "own-session"}
     assert "9007199254740992" in findings(done, 6)[0]["message"]
     assert {"16", "17", "39", "46", "70", "73", "90"} <= rules(done, "pass")
     assert "own reference" not in done.stdout
@@ -57,7 +62,7 @@ def test_an_agent_on_the_python_sdk_gets_only_true_warnings(cli):
     done = cli("agent", "--", sys.executable, EXAMPLES / "agent.py")
     assert done.status == 0, done.output
     # The SDK serves unadvertised and early requests, and takes a key of _meta for a parameter.
-    assert rules(done, "warn") == {"14", "17", "65", "43"}
+    assert rules(done, "warn") == {"14", "17", "65", "43", "own-session"}
     assert '"result":null' in findings(done, 14)[0]["trace"][-1]
     assert "ahead of initialize got a result" in findings(done, 17)[0]["message"]
     prompt, update = (json.loads(line.split(" ", 2)[2]) for line in findings(done, 65)[0]["trace"])

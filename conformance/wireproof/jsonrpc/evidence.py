@@ -84,6 +84,7 @@ class Account:
         self._trace = trace
         self._ids = ids
         self._judged = dict(ids)
+        self.breaches = 0
         # A dozen rules hold on every line. They are counted in bulk, by `take_kept`, since to
         # count each at once took a fifth of all the time.
         self._kept: list[RuleName] = []
@@ -97,6 +98,10 @@ class Account:
     def stop_judging(self, names: Iterable[str]) -> None:
         for name in names:
             self._judged.pop(name, None)
+
+    def held_lately(self) -> list[RuleName]:
+        """The rules that have held since `take_kept`, in order."""
+        return self._kept
 
     def take_kept(self) -> Counter[str]:
         """How often each requirement has held since the last call."""
@@ -119,6 +124,7 @@ class Account:
         known gaps match on a hash of `fault`. To reword a released fault, pass its old words as
         `key`, and they are hashed in its place.
         """
+        self.breaches += 1
         if requirement := self._judged.get(rule):
             given = [line for line in lines if line]
             shown = {line.number: line for line in given}

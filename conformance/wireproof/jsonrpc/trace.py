@@ -180,21 +180,32 @@ _PLAIN_KEYS = frozenset({"from", "message", "t"})
 
 def read_trace(path: Path) -> Iterator[tuple[int, Entry]]:
     """Stream the entries, each with the number of its line."""
-    ended_at = 0
+    parser = TraceParser(path)
     for number, line in read_lines(path):
-        if ended_at:
-            cause = f"the trace ended on line {ended_at}; keep each recording in its own file"
-            raise InputError(f"{path}:{number}", cause)
+        yield number, parser.parse(number, line)
+
+
+class TraceParser:
+    """Turns the lines of one file into entries."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._ended_at = 0
+
+    def parse(self, number: int, line: str) -> Entry:
+        if self._ended_at:
+            cause = f"the trace ended on line {self._ended_at}; keep each recording in its own file"
+            raise InputError(f"{self._path}:{number}", cause)
         try:
             record = parse_json(line)
         except JsonError as error:
-            raise InputError(f"{path}:{number}", str(error)) from None
-        entry = _plain_event(record) or _entry(Table(record, f"{path}:{number}"))
+            raise InputError(f"{self._path}:{number}", str(error)) from None
+        entry = _plain_event(record) or _entry(Table(record, f"{self._path}:{number}"))
         if isinstance(entry, End):
-            ended_at = 0 if entry.restart else number
-        elif isinstance(entry, Event) and not entry.size and len(line) > LONG_LINE_BYTES:
+            self._ended_at = 0 if entry.restart else number
+        elif len(line) > LONG_LINE_BYTES and isinstance(entry, Event) and not entry.size:
             entry.size = len(entry.raw or dump_json(entry.message))
-        yield number, entry
+        return entry
 
 
 def _plain_event(record: Json) -> Event | None:

@@ -57,6 +57,7 @@ class SessionMoment(Enum):
     TURN_STARTED = "the Turn that has started"
     TURN_ENDED = "the Turn that has ended"
     ANSWERED = "the AgentText of a turn of v1 that has ended, and the Line that ended it"
+    MORE_TEXT = "an Update that is a chunk, and the texts of further chunks that are like it"
     OBSERVED = "the Observed; a hook may name its source"
 
     # Enum's own hash is written in Python, and this one is taken for every update.
@@ -223,6 +224,8 @@ class Dialect:
     rules: tuple[type["Listener"], ...]
     # Whether the version may still change, which every report on it says.
     is_preview: bool = False
+    # Whether each class that reads the text of chunks listens for MORE_TEXT too; see streamed.py.
+    takes_text_in_bulk: bool = False
 
     def ids(self, side: Side) -> Mapping[str, str]:
         """The requirement id of each rule that binds this side."""

@@ -43,6 +43,7 @@ from wireproof.suites.acp.v2.dialect import V2
 V1 = Dialect(
     version=1,
     prefix="acp",
+    takes_text_in_bulk=True,
     stable_file=STABLE_FILE,
     unstable_file=UNSTABLE_FILE,
     state=(SessionState, PromptTurns),

@@ -11,18 +11,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from wireproof import jsonrpc
+from wireproof.core.jsonvalue import member
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted
 from wireproof.engine.job import JobContext
 from wireproof.engine.registry import folder_digest
 from wireproof.engine.tally import Tally
 from wireproof.jsonrpc.events import Closing
-from wireproof.jsonrpc.evidence import Account, Line
+from wireproof.jsonrpc.evidence import Account, Line, RuleName
 from wireproof.jsonrpc.limitations import Limitation
+from wireproof.jsonrpc.reading import text_at
 from wireproof.jsonrpc.rules import RpcJudge
 from wireproof.jsonrpc.trace import End, Entry, Event, Observation, Side, trace_line
 from wireproof.suites.acp import SUITE, catalogue
-from wireproof.suites.acp.conversation import Connection, Dialect, Memory, Observed, SessionMoment
+from wireproof.suites.acp.conversation import (
+    UPDATE,
+    Connection,
+    Dialect,
+    Memory,
+    Observed,
+    SessionMoment,
+    Update,
+)
 from wireproof.suites.acp.dialects import BY_VERSION, DIALECTS, V1
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.negotiation import Negotiation
@@ -31,6 +41,7 @@ from wireproof.suites.acp.schema import Schema, origin_of, pinned_schema, read_s
 
 _OTHER_SIDE = "This side was not judged in this run."
 _LINES_PER_COUNT = 1_000
+_STREAMED = ("agent_message_chunk", "agent_thought_chunk")
 # These ask of each path whether it is redacted, and still judge those that are not.
 _JUDGED_PATH_BY_PATH = {Rule.PATHS_ARE_ABSOLUTE, Rule.ROOTS_ARE_ABSOLUTE}
 
@@ -191,6 +202,8 @@ class TraceJudge:
         self._negotiation = Negotiation(is_open=version is None)
         self._connection: Connection | None = None
         self._rpc: RpcJudge
+        self._last_chunk: tuple[Connection, Update, list[RuleName]]
+        self._next_count = _LINES_PER_COUNT
 
     def feed(self, entry: Entry, line: int = 0, answers: str = "") -> None:
         """Judge the next entry. `line` is its place in a file, by default the next one.
@@ -212,6 +225,50 @@ class TraceJudge:
             self._take(self._connection, entry, where, answers)
         elif self._negotiation.hold(entry, where, answers):
             self._connect()
+
+    def feed_chunk(self, entry: Entry, line: int, text: str) -> bool:
+        """Judge a line that is like the one before it but for its text. See streamed.py.
+
+        Return whether further such lines may be given to `feed_more_text`.
+        """
+        connection = self._connection
+        if connection is None or not isinstance(entry, Event):
+            self.feed(entry, line)
+            return False
+        agent = connection.accounts[Side.AGENT]
+        held_before, breaches = len(agent.held_lately()), agent.breaches
+        self.feed(entry, line)
+        kept = agent.held_lately()[held_before:]
+        update = self._plain_chunk(connection, entry, text)
+        if update is None or not kept or agent.breaches != breaches:
+            return False
+        self._last_chunk = connection, update, kept
+        return True
+
+    def _plain_chunk(self, connection: Connection, event: Event, text: str) -> Update | None:
+        """The event as an update, if it streams this text in a turn that nothing is watching."""
+        if not connection.dialect.takes_text_in_bulk or self._memory.by_tester:
+            return None
+        params = member(event.message, "params")
+        body = member(params, "update")
+        session = connection.find_session(text_at(params, "sessionId") or "")
+        is_update = text_at(event.message, "method") == UPDATE and event.side is Side.AGENT
+        if not is_update or event.probe is not None:
+            return None
+        if session is None or session.turn is None or session.turn.cancel or session.opening:
+            return None
+        kind = text_at(body, "sessionUpdate") or ""
+        if kind not in _STREAMED or not text or member(body, "content", "text") != text:
+            return None
+        return Update(kind, body, session, Line(self._number, self._place, event, event.t))
+
+    def feed_more_text(self, texts: list[str]) -> None:
+        """Take the texts of lines that are like the last one, for which `feed_chunk` was true."""
+        connection, update, kept = self._last_chunk
+        self._number += len(texts)
+        connection.announce(SessionMoment.MORE_TEXT, update.kind, (update, texts))
+        connection.accounts[Side.AGENT].held_each(kept * len(texts))
+        self._count_kept_if_due(connection)
 
     def reconnect(self, limitations: Iterable[Limitation] = (), likely_version: int = 0) -> None:
         """What follows is another connection to the same agent, with these limitations.
@@ -283,7 +340,11 @@ class TraceJudge:
         self._rpc.take[event.side](event, line)
         if connection.version_problem:
             self._judge.problems.append(f"{self._name}:{line.place}: {connection.version_problem}")
-        if line.number % _LINES_PER_COUNT == 0:
+        self._count_kept_if_due(connection)
+
+    def _count_kept_if_due(self, connection: Connection) -> None:
+        if self._number >= self._next_count:
+            self._next_count = self._number + _LINES_PER_COUNT
             self._count_kept(connection)
 
     def _observe(self, seen: Observation) -> None:

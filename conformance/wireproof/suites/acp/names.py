@@ -107,6 +107,7 @@ class Rule(CheckedRuleName):
     TEXT_IS_SENT_ONCE = auto()
     LOAD_REPLAYS_TOOL_CALLS = auto()
     LOAD_ADDS_NO_USER_TEXT = auto()
+    OWN_SESSION_CAN_BE_REOPENED = auto()
     REOPENING_KEEPS_THE_SETTINGS = auto()
     SYSTEM_PROMPT_NEEDS_THE_CAPABILITY = auto()
     CHOICES_WERE_OFFERED = auto()

@@ -15,12 +15,13 @@ from wireproof.core.jsonvalue import Json, JsonError, parse_json
 from wireproof.core.output import is_own_output
 from wireproof.core.report import Target
 from wireproof.engine.job import JobContext
-from wireproof.jsonrpc.trace import End, Side, read_trace
+from wireproof.jsonrpc.trace import End, Side
 from wireproof.suites.acp.judge import Judge
 from wireproof.suites.acp.logs.export import TraceExport
 from wireproof.suites.acp.logs.judging import LogJudge
 from wireproof.suites.acp.logs.log_file import NoAcpTraffic, read_log
 from wireproof.suites.acp.participation import empty_traces
+from wireproof.suites.acp.streamed import feed_trace_file
 
 STDIN = Path("-")
 # A file with such a name is surely meant as a log, so a folder cannot pass over it.
@@ -144,10 +145,9 @@ def _is_trace_line(record: dict[str, Json]) -> bool:
 
 
 def _judge_trace(run: JobContext, judge: Judge, name: str, path: Path) -> None:
-    trace, last = judge.trace(name), None
+    trace = judge.trace(name)
     try:
-        for number, last in read_trace(path):
-            trace.feed(last, number)
+        last = feed_trace_file(trace, path)
     finally:
         trace.finish()
     if not isinstance(last, End):

@@ -1,4 +1,7 @@
-"""Holds a value to a JSON Schema, quickly, and finds the keys that the schema does not name.
+"""Says how a value misses a JSON Schema, and finds the keys that the schema does not name.
+
+A stock validator does neither: ACP's schemas allow any key, and of a union it reports only that no
+variant fits. fast_shapes.py puts jsonschema-rs in front of this for the messages that are sound.
 
 A schema is first multiplied out: `$ref`, `allOf`, `anyOf` and `oneOf` become a flat list of
 forms, of which a value must fit one. Each form then knows all the members of its object, which is
@@ -215,14 +218,14 @@ def _own_form(schema: Mapping[str, Json]) -> _Form:
     )
 
 
-class _Variant:
+class Variant:
     """A form, ready to judge values."""
 
     def __init__(self, library: Library, form: _Form, tag: str | None) -> None:
-        self.form, self._tag = form, tag
-        self._members = {name: library.shape(*each) for name, each in form.members.items()}
-        self._items = library.shape(*form.items) if form.items else None
-        self._others = library.shape(*form.others) if form.others else None
+        self.form, self.tag = form, tag
+        self.members = {name: library.shape(*each) for name, each in form.members.items()}
+        self.items = library.shape(*form.items) if form.items else None
+        self.others = library.shape(*form.others) if form.others else None
         self._excluded = [library.shape(each) for each in form.excluded]
         self.is_narrowed = form.values is not None or bool(form.bounds or form.excluded)
         is_record = form.types == {dict} and not self.is_narrowed
@@ -230,7 +233,7 @@ class _Variant:
 
     @property
     def inner_shapes(self) -> Iterator["Shape"]:
-        return filter(None, [*self._members.values(), self._items, self._others, *self._excluded])
+        return filter(None, [*self.members.values(), self.items, self.others, *self._excluded])
 
     def takes_any(self, kind: type) -> bool:
         form = self.form
@@ -245,8 +248,8 @@ class _Variant:
             return [flaw]
         if type(value) is dict:
             return self._member_flaws(value)
-        if type(value) is list and self._items:
-            inner = enumerate(map(self._items.flaws, value))
+        if type(value) is list and self.items:
+            inner = enumerate(map(self.items.flaws, value))
             return _gravest(_under(at, flaw) for at, flaws in inner for flaw in flaws)
         return ()
 
@@ -262,15 +265,15 @@ class _Variant:
         return None
 
     def _member_flaws(self, value: dict[str, Json]) -> Sequence[Flaw]:
-        found, members, required = [], self._members, self.form.required
+        found, members, required = [], self.members, self.form.required
         for key in required:
             if key not in value:
                 found.append(Flaw(MISSING, path=(key,)))
         for key, member in value.items():
-            shape = members.get(key) or self._others
+            shape = members.get(key) or self.others
             if shape is None:
                 # A variant that is the default, such as a stdio server, may still spell its tag.
-                if members and key not in ("_meta", self._tag):
+                if members and key not in ("_meta", self.tag):
                     found.append(Flaw("is a custom key", key, (key,), True, tuple(members)))
             elif (kind := type(member)) in shape.free_types:
                 continue
@@ -328,8 +331,8 @@ class Shape:
         return keys.most_common(1)[0][0] if keys and len(forms) > 1 else None
 
     @cached_property
-    def variants(self) -> list[_Variant]:
-        return [_Variant(self._library, form, self._tag) for form in self._forms]
+    def variants(self) -> list[Variant]:
+        return [Variant(self._library, form, self._tag) for form in self._forms]
 
     @cached_property
     def free_types(self) -> frozenset[type]:
@@ -342,13 +345,13 @@ class Shape:
         return frozenset(text for text in listed if type(text) is str and not self.flaws(text))
 
     @cached_property
-    def _by_type(self) -> dict[type, list[_Variant]]:
+    def _by_type(self) -> dict[type, list[Variant]]:
         return {t: [v for v in self.variants if t in v.form.types] for t in _ANY_TYPE}
 
     @cached_property
-    def _by_tag(self) -> dict[str | None, list[_Variant]]:
+    def _by_tag(self) -> dict[str | None, list[Variant]]:
         """For each value of the tag, its own variants and then those that have no tag."""
-        groups: dict[str | None, list[_Variant]] = {None: []}
+        groups: dict[str | None, list[Variant]] = {None: []}
         for variant in self._by_type[dict]:
             groups.setdefault(variant.form.constant(self._tag or ""), []).append(variant)
         return {name: group + groups[None] if name else group for name, group in groups.items()}

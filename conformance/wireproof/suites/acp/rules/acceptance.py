@@ -125,6 +125,8 @@ class AcceptanceRules(Listener):
         if call.method == PROMPT:
             self._takes_text = True
             return
+        if self._has_a_history(call):
+            self.agent.held(Rule.OWN_SESSION_CAN_BE_REOPENED)
         self._sound_folders.put(text_at(call.params, "cwd"), None)
         for server in list_at(call.params, "mcpServers"):
             if text_at(server, "command") and (name := text_at(server, "name")) is not None:
@@ -158,7 +160,7 @@ class AcceptanceRules(Listener):
             # Any other session may be one that the agent never stored.
             fault = f"{call.method} does not find the agent's own session, which had a turn"
             detail = f"it got {reply.outcome}"
-            self.agent.broke(Rule.VALID_REQUESTS_SUCCEED, fault, *reply.lines, detail=detail)
+            self.agent.broke(Rule.OWN_SESSION_CAN_BE_REOPENED, fault, *reply.lines, detail=detail)
 
     def _has_a_history(self, call: AcpCall) -> bool:
         history = self.memory.histories.get(call.session_id or "")

@@ -19,6 +19,7 @@ from wireproof.suites.acp.conversation import (
     SessionMoment,
     Update,
 )
+from wireproof.suites.acp.fast_shapes import flaws_of
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.retired import retired_member, retired_method
 from wireproof.suites.acp.schema import Schema, pinned_schema
@@ -74,6 +75,11 @@ _NARROWER = narrower_rules(
 # The elicitation page has receivers ignore it on a refusal, so it is no custom key there.
 _TOLERATED = {("elicitation/create result", "/content")}
 _UNSTABLE = "an unstable or later schema has it"
+_KEPT_BY_BOTH = (RpcRule.MESSAGES_FIT_THEIR_SHAPE, Rule.CUSTOM_DATA_GOES_IN_META)
+_KEPT_BY_NO_FLAW = {
+    Side.CLIENT: _KEPT_BY_BOTH,
+    Side.AGENT: (*_KEPT_BY_BOTH, Rule.NAMES_KEEP_THEIR_CASE),
+}
 _SECRET_STEPS = {"env", "headers"}
 
 
@@ -167,7 +173,7 @@ class ShapeRules(Listener):
         return (integer_at(hello, "protocolVersion") or 0) > 1
 
     def _flaws(self, shape: Shape, value: Json) -> Sequence[Flaw]:
-        return shape.flaws(value)
+        return flaws_of(shape, value)
 
     def _judge(
         self, call: AcpCall, role: str, shape: Shape, value: Json, line: Line
@@ -175,10 +181,7 @@ class ShapeRules(Listener):
         side = call.side.peer if role == "response" else call.side
         account, flaws = self.accounts[side], self._flaws(shape, value)
         if not flaws:
-            account.held(RpcRule.MESSAGES_FIT_THEIR_SHAPE)
-            account.held(Rule.CUSTOM_DATA_GOES_IN_META)
-            if side is Side.AGENT:
-                account.held(Rule.NAMES_KEEP_THEIR_CASE)
+            account.held_each(_KEPT_BY_NO_FLAW[side])
             return flaws
         subject = f"{_name(call)} {'result' if role == 'response' else 'params'}"
         lines = (call.line, line)

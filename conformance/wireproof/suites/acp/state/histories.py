@@ -30,7 +30,7 @@ _STAND_IN_CHARACTERS = 100
 class PastTurnState(Listener):
     def begin(self) -> None:
         self._questions: dict[Turn, list[str]] = {}
-        self._answers: dict[Turn, AgentText] = {}
+        self._answers: dict[Turn | None, AgentText] = {}
 
     @on(Moment.RESULT, NEW)
     def start_history(self, reply: AcpReply) -> None:
@@ -70,6 +70,16 @@ class PastTurnState(Listener):
         answer.size += len(text) + _CHUNK_BYTES
         if answer.size > _MOST_BYTES_RUNNING:
             answer.drop_the_middle()
+
+    @on(SessionMoment.MORE_TEXT, "agent_message_chunk")
+    def see_more_text(self, more: tuple[Update, list[str]]) -> None:
+        update, texts = more
+        if answer := self._answers.get(update.session.turn):
+            message_id = text_at(update.body, "messageId")
+            answer.chunks += [(message_id, text) for text in texts if text]
+            answer.size += sum(map(len, texts)) + len(texts) * _CHUNK_BYTES
+            if answer.size > _MOST_BYTES_RUNNING:
+                answer.drop_the_middle()
 
     @on(SessionMoment.UPDATE, "user_message_chunk")
     def see_live_user_text(self, update: Update) -> None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cache
 
 from wireproof.core.jsonvalue import Json
+from wireproof.suites.acp.fast_shapes import flaws_of
 from wireproof.suites.acp.schema import Schema
 from wireproof.suites.acp.shapes import CUSTOM_PATTERN, Flaw, Shape
 
@@ -67,7 +68,7 @@ def strict_shapes(official: Schema) -> Mapping[Shape, Shape]:
 
 def strict_flaws(official: Shape, strict: Shape, value: Json) -> Sequence[Flaw]:
     """The strict copy's flaws. Those that the official schema allows have the kind INVENTED."""
-    flaws = strict.flaws(value)
+    flaws = flaws_of(strict, value)
     if all(flaw.custom for flaw in flaws):
         return flaws
     official_flaws = official.flaws(value)
