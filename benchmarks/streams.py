@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.timing import WIREPROOF, Row, best_of, cost_of
 
 
-def _trace() -> Iterator[Any]:
+def _trace(chunks_per_turn: int = 6) -> Iterator[Any]:
     """One session of endless turns, each with text and a tool call."""
 
     def said(side: str, **message: Any) -> Any:
@@ -36,7 +36,8 @@ def _trace() -> Iterator[Any]:
         )
         yield update("tool_call", toolCallId=f"t{turn}", title="Read", status="in_progress")
         yield update("tool_call_update", toolCallId=f"t{turn}", status="completed")
-        yield from [update("agent_message_chunk", content=text)] * 6
+        for word in range(chunks_per_turn):
+            yield update("agent_message_chunk", content={"type": "text", "text": f"word{word} "})
         yield said("agent", id=turn, result={"stopReason": "end_turn"})
 
 
@@ -73,9 +74,11 @@ def long_files(folder: Path) -> Iterator[Row]:
 
 
 def against_bare_parsing(folder: Path) -> Iterator[Row]:
-    _write_log(folder, _trace(), 300_000)
+    """The rate depends on the mix: streamed text is cheap, and the rest of a turn is not."""
     baseline = [sys.executable, str(Path(__file__).with_name("baselines") / "bare_parse.py")]
-    ours, bare = best_of(3, folder, [WIREPROOF, "check", "log.jsonl"], [*baseline, "log.jsonl"])
-    measured = f"{ours:.1f} s against {bare:.1f} s: {bare / ours:.2f} of the rate"
-    work = "`check` on 300,000 lines, against a bare loop of `json.loads`"
-    yield Row(work, measured, "0.4 or more", bare / ours >= 0.4)
+    for chunks in (200, 6):
+        _write_log(folder, _trace(chunks), 300_000)
+        ours, bare = best_of(3, folder, [WIREPROOF, "check", "log.jsonl"], [*baseline, "log.jsonl"])
+        measured = f"{ours:.1f} s against {bare:.1f} s: {bare / ours:.2f} of the rate"
+        work = f"`check` on 300,000 lines, {chunks} chunks a turn, against a loop of `json.loads`"
+        yield Row(work, measured, "0.4 or more", bare / ours >= 0.4)

@@ -193,6 +193,7 @@ class Memory:
     histories: Recent[str, SessionHistory] = field(default_factory=Recent)
     # The history of each past turn, oldest first, so that the oldest can be dropped.
     order: deque[SessionHistory] = field(default_factory=deque)
+    history_bytes: int = 0
     # For each session and tool call, the number of the line that started its turn.
     tools: Recent[tuple[str | None, str | None], int] = field(default_factory=Recent)
     cursors: Recent[str, None] = field(default_factory=Recent)

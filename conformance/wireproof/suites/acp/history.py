@@ -9,12 +9,14 @@ divided into passages, at each place where a notice could begin or end. A replay
 passages proves nothing. One that lacks the answer as a whole, or part of a message, does.
 """
 
+import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
+from wireproof.core.jsonvalue import dump_json
 from wireproof.jsonrpc.evidence import Line
 
 HEAD, _TAIL = 240, 80
@@ -107,12 +109,13 @@ def _first_characters(chunks: Iterable[TextChunk]) -> list[TextChunk]:
 class AgentText:
     """The agent's text in one turn. `line` is its first chunk, and `size` the memory it takes."""
 
-    __slots__ = ("_readings", "chunks", "line", "size")
+    __slots__ = ("_packed", "_readings", "chunks", "line", "size")
 
     def __init__(self, line: Line) -> None:
         self.line = line
         self.chunks: list[TextChunk] = []
         self.size = 0
+        self._packed = "[]"
         self._readings: tuple[list[Passage], list[Passage]] | None = None
 
     def drop_the_middle(self) -> None:
@@ -122,11 +125,17 @@ class AgentText:
         end = [(name, text[::-1]) for name, text in reversed(backwards)]
         self.chunks, self.size = [*start, _GAP, *end], 2 * _KEPT_OF_EACH_END
 
+    def pack(self) -> None:
+        """Store the chunks in a tenth of the memory. A load, which seldom comes, unpacks them."""
+        self._packed, self.chunks = dump_json(self.chunks), []
+        self.size = len(self._packed)
+
     def readings(self) -> tuple[list[Passage], list[Passage]]:
-        """Its passages as they were sent, and without repeats. The chunks are then let go."""
+        """The passages of a packed text: as they were sent, and without repeats."""
         if self._readings is None:
-            self._readings = _passages(self.chunks), _passages(_without_repeats(self.chunks))
-            self.chunks = []
+            chunks = [(name, text) for name, text in json.loads(self._packed)]
+            self._readings = _passages(chunks), _passages(_without_repeats(chunks))
+            self._packed = ""
         return self._readings
 
 

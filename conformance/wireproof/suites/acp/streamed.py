@@ -1,10 +1,11 @@
 """Feeds a trace file to the judge, with a short cut through streamed text.
 
 Nearly all of a long trace is runs of chunks whose lines differ only in their text and their time.
-The first two lines of a run are judged in full. If the second breaks no rule, and the turn is in a
-state where no rule looks at a chunk's place or time, each further line must keep the same rules as
-the second did. So those lines are not parsed: their text is cut out and handed over in bulk, as
-`SessionMoment.MORE_TEXT`. A listener that reads the text of chunks in v1 must listen for that too.
+The first two lines of a run are judged in full, and so is the last, which a finding may quote. If
+the second breaks no rule, and the turn is in a state where no rule looks at a chunk's place or
+time, each line in between must keep the same rules as the second did. So those lines are not
+parsed: their text is cut out and handed over in bulk, as `SessionMoment.MORE_TEXT`. A listener that
+reads the text of chunks in v1 must listen for that too.
 """
 
 import json
@@ -62,17 +63,26 @@ def feed_trace_file(trace: TraceJudge, path: Path) -> Entry | None:
     """Gives the last entry that was parsed."""
     parser, entry = TraceParser(path), None
     template: _Template | None = None
-    # Once two lines in a row have fitted the template, the texts of the lines that followed.
+    # Once two lines in a row have fitted the template: the texts of those that followed, and the
+    # last such line with its number.
     texts: list[str] | None = None
+    last = (0, "")
+
+    def end_run(held: list[str] | None) -> None:
+        if held:
+            trace.feed_more_text(held[:-1])
+            trace.feed(parser.parse(*last), last[0])
+
     try:
         for number, line in read_lines(path):
             text = template.text_in(line) if template else None
             if texts is not None:
                 if text is not None and len(texts) < _MOST_TEXTS_HELD:
                     texts.append(text)
+                    last = number, line
                     continue
                 held, texts = texts, None
-                trace.feed_more_text(held)
+                end_run(held)
             entry = parser.parse(number, line)
             if text is None:
                 trace.feed(entry, number)
@@ -80,6 +90,5 @@ def feed_trace_file(trace: TraceJudge, path: Path) -> Entry | None:
             elif trace.feed_chunk(entry, number, text):
                 texts = []
     finally:
-        if texts:
-            trace.feed_more_text(texts)
+        end_run(texts)
     return entry

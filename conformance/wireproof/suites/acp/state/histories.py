@@ -20,9 +20,10 @@ from wireproof.suites.acp.history import HEAD, AgentText, PastTurn, SessionHisto
 _KEPT_TURNS = ("end_turn", "max_tokens", "max_turn_requests")
 # Roughly the bytes that a stored chunk takes besides its text.
 _CHUNK_BYTES = 120
-# Past the first size, the middle of a running turn's answer is dropped. Past the second, a finished
-# turn's answer is reduced to samples at once. A smaller one waits for a load, which seldom comes.
-_MOST_BYTES_RUNNING, _MOST_BYTES_FINISHED = 4_000_000, 2_000
+# Past this, the middle of a turn's text is dropped.
+_MOST_BYTES_OF_A_TURN = 4_000_000
+# Past this, the oldest turns of a trace are forgotten.
+_MOST_BYTES_OF_ALL_TURNS = 32_000_000
 # An agent may replay a link or an interruption as a few words of the user's.
 _STAND_IN_CHARACTERS = 100
 
@@ -68,7 +69,7 @@ class PastTurnState(Listener):
             answer = self._answers[turn] = AgentText(update.line.kept())
         answer.chunks.append((text_at(update.body, "messageId"), text))
         answer.size += len(text) + _CHUNK_BYTES
-        if answer.size > _MOST_BYTES_RUNNING:
+        if answer.size > _MOST_BYTES_OF_A_TURN:
             answer.drop_the_middle()
 
     @on(SessionMoment.MORE_TEXT, "agent_message_chunk")
@@ -78,7 +79,7 @@ class PastTurnState(Listener):
             message_id = text_at(update.body, "messageId")
             answer.chunks += [(message_id, text) for text in texts if text]
             answer.size += sum(map(len, texts)) + len(texts) * _CHUNK_BYTES
-            if answer.size > _MOST_BYTES_RUNNING:
+            if answer.size > _MOST_BYTES_OF_A_TURN:
                 answer.drop_the_middle()
 
     @on(SessionMoment.UPDATE, "user_message_chunk")
@@ -98,20 +99,23 @@ class PastTurnState(Listener):
             # A slash command is often left out of the history, and may clear or compact it.
             self.memory.histories.pop(turn.session.id, None)
         elif turn.stop_reason in _KEPT_TURNS and not turn.cancel and not reply.call.defect:
-            if answer and answer.size > _MOST_BYTES_FINISHED:
-                answer.readings()
             self._add(turn.session.id, PastTurn(turn.start, questions, answer, turn.tool_calls))
         else:
             self._allow_user_text(turn, _STAND_IN_CHARACTERS)
 
     def _add(self, session_id: str, turn: PastTurn) -> None:
-        histories, order = self.memory.histories, self.memory.order
+        memory = self.memory
+        histories, order = memory.histories, memory.order
+        if turn.answer:
+            turn.answer.pack()
+            memory.history_bytes += turn.answer.size
         history = histories.put(session_id, histories.get(session_id) or SessionHistory())
         history.turns.append(turn)
         order.append(history)
-        if len(order) > REMEMBERED:
+        while len(order) > REMEMBERED or memory.history_bytes > _MOST_BYTES_OF_ALL_TURNS:
             oldest = order.popleft()
-            oldest.turns.popleft()
+            if forgotten := oldest.turns.popleft().answer:
+                memory.history_bytes -= forgotten.size
             oldest.most_user_text = None
 
     @on(SessionMoment.UPDATE, "compaction_update")
