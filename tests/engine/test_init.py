@@ -108,3 +108,11 @@ def test_a_reference_gets_a_suite_with_its_functions_as_ops(init, cli):
     config = init("--job", "freeze", "--module", "reference.py")
     suite = tomllib.loads((cli.folder / "contract/suite.toml").read_text())
     assert [op["name"] for op in suite["op"]] == [f"{config['target']['suites'][0]}.count"]
+
+
+def test_a_suite_with_only_samples_is_yet_to_be_frozen_and_then_judges_a_port(init, cli):
+    shutil.copytree(ROOT / "examples/freeze/contract", cli.folder / "contract")
+    with pytest.raises(click.UsageError, match="Name the reference"):
+        init()
+    config = init("--suite-folder", "contract", "--module", "port.py")
+    assert config["target"] == {"module": "port.py", "suites": ["orders"]}

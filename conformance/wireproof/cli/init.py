@@ -107,10 +107,14 @@ def _reference(given: _Given) -> TargetSpec:
 
 def _driver_draft(given: _Given, clue: Clue | None) -> Draft:
     settings, suites, language = Settings(suite_folders=given.folders), given.suites, given.language
-    if given.words:
+    if clue and given.folders and not given.words and _can_ask():
+        name = click.prompt("Your port's module, or nothing for a starter", "", show_default=False)
+        given = replace(given, module=Module(name) if name else None)
+    # A starter's list of ops would fall behind a suite that the team keeps changing.
+    if given.words or (given.module and given.folders):
         names = suites or [Suite(folder).id for folder in given.folders]
         chosen = [settings.registry.get(name).id for name in names]
-        return tables.draft_target(TargetSpec(given.words), chosen)
+        return tables.draft_target(TargetSpec(given.words, given.module), chosen)
     if clue and clue.suites:
         suites, language = clue.suites, _LANGUAGE_OF_ENDING.get(clue.file.suffix)
         if language is None:

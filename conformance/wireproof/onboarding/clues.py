@@ -13,6 +13,8 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
+from wireproof.core.errors import InputError
+from wireproof.core.files import read_json_lines
 from wireproof.engine.suite import Suite
 
 
@@ -125,6 +127,16 @@ def _port_clue(sources: dict[Path, str], suites: Sequence[Suite], fewest: int) -
     return best
 
 
+def _has_answers(suite_folder: Path) -> bool:
+    """Before its first freeze, a suite has at most samples, which are cases with no outcome."""
+    for file in suite_folder.glob("cases/*.jsonl"):
+        with suppress(InputError):
+            for _, case in read_json_lines(file):
+                if isinstance(case, dict) and case.keys() & {"value", "refused", "anyOf"}:
+                    return True
+    return False
+
+
 def _data_clues(files: Sequence[Path], speaks_acp: bool) -> Iterator[Clue]:
     for file in files:
         if file.parts[-2:] == ("parity", "manifest.json"):
@@ -132,10 +144,10 @@ def _data_clues(files: Sequence[Path], speaks_acp: bool) -> Iterator[Clue]:
         elif speaks_acp and _OPENAPI.fullmatch(file.name):
             yield Clue(Purpose.PARITY, file, "describes an HTTP API, beside the ACP agent")
         elif file.name == "suite.toml" and "[[op]]" in _start_of(file):
-            if any(file.parent.glob("cases/*.jsonl")):
+            if _has_answers(file.parent):
                 yield Clue(Purpose.DRIVER, file, "is a suite with cases")
             else:
-                yield Clue(Purpose.FREEZE, file, "is a suite with no cases yet")
+                yield Clue(Purpose.FREEZE, file, "is a suite with no answers yet")
 
 
 def find_clues(suites: Sequence[Suite]) -> dict[Purpose, Clue]:
