@@ -385,6 +385,13 @@ class KillsOnlyTheLauncher(Right):
         self.reader.join()
 
 
+class LeaksThePipeToAHelper(Right):
+    """It exits, and a helper that lives on keeps the agent's stdin open."""
+
+    def hang_up(self, agent):
+        subprocess.Popen(["sleep", "60"], pass_fds=[agent.stdin.fileno()])
+
+
 class KillsTheAgent(Right):
     """Right, though it leaves the agent no time to write a report."""
 
@@ -401,6 +408,57 @@ class ClosesAndSignals(Right):
             agent.terminate()
             time.sleep(0.01)
         agent.wait()
+
+
+# ACP v2.
+
+
+class RightV2(Right):
+    """It cancels each tool that can be, which also spares the tests a wait."""
+
+    def start(self):
+        info = {"name": type(self).__name__, "version": "1"}
+        self.send(id=0, method="initialize", params={"protocolVersion": 2, "info": info})
+
+    def take(self, message):
+        update = message.get("params", {}).get("update", {})
+        if "stopReason" in update:
+            self.see_turn_end(message)
+        elif self.cancels(update):
+            tool = {"sessionId": self.session, "toolCallId": update["toolCallId"]}
+            self.send(id=update["toolCallId"], method="tool_call/cancel", params=tool)
+        elif "method" in message or message["id"] in (0, 1):
+            super().take(message)
+
+    def cancels(self, update):
+        return "toolCallId" in update and update.get("capabilities")
+
+
+class IgnoresUnknownMethodsV2(IgnoresUnknownMethods, RightV2):
+    pass
+
+
+class IgnoresTextIdsV2(IgnoresTextIds, RightV2):
+    pass
+
+
+class DecodesEachChunkV2(RightV2):
+    def receive(self, chunk):
+        super().receive(chunk.decode(errors="replace").encode())
+
+
+class CancelsAFinishedToolV2(RightV2):
+    def cancels(self, update):
+        return super().cancels(update) or update.get("status") == "failed"
+
+
+class CancelsAtTheTourV2(RightV2):
+    """Right: it cancels the work while the tour itself is speaking."""
+
+    def answer(self, request):
+        if request["id"] == "42":
+            self.send(method="session/cancel", params={"sessionId": self.session})
+        super().answer(request)
 
 
 def main(kind, words, cwd):

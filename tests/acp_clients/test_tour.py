@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from functools import partial
+from itertools import chain
 
 import pytest
 
@@ -124,6 +126,32 @@ def test_a_faulty_client_breaks_exactly_its_rules(tmp_path, kind, patience, expe
     assert any(words in each.message for result in results.values() for each in result.findings)
 
 
+@pytest.mark.parametrize(
+    ("kind", "patience", "expected"),
+    [
+        (clients.RightV2, NEVER_RUNS_OUT, set()),
+        (clients.CancelsAtTheTourV2, NEVER_RUNS_OUT, set()),
+        (clients.IgnoresUnknownMethodsV2, SHORT, {"2c", "11f"}),
+        (clients.IgnoresTextIdsV2, SHORT, {"2c"}),
+        (clients.DecodesEachChunkV2, NEVER_RUNS_OUT, {"any-cut"}),
+        (clients.CancelsAFinishedToolV2, NEVER_RUNS_OUT, {"64"}),
+    ],
+)
+def test_a_client_of_v2(tmp_path, kind, patience, expected):
+    """The agent's side is judged too, so the tour is shown to be legal."""
+    results = judged(toured(kind, tmp_path, patience))
+    broken = {name for name, result in results.items() if result.findings}
+    assert broken == {f"acp.v2.client.{name}" for name in expected}
+
+
+def test_a_v2_client_on_the_typescript_sdk_passes(cli, node, node_modules):
+    shutil.copy(EXAMPLES / "client-v2.mjs", cli.folder)
+    done = cli("client", "--", node, "client-v2.mjs", "${AGENT}")
+    assert (done.status, done.ids("fail", "warn")) == (0, set()), done.output
+    shown = ["7a", "64", "71", "any-cut", "long-lines", "stderr"]
+    assert {f"acp.v2.client.{name}" for name in shown} <= done.requirements("pass")
+
+
 def test_silence_without_proof_only_warns(tmp_path):
     trace = toured(clients.IgnoresUnknownMethods, tmp_path, SHORT)
     unproven = [
@@ -177,6 +205,12 @@ def test_a_client_in_the_gate(cli, repository):
     assert (excused.status, excused.requirements("gap")) == (0, {"acp.client.16"})
 
 
+def test_an_agent_that_outlives_its_client_is_noticed(cli):
+    command = command_of(clients.LeaksThePipeToAHelper)
+    done = cli("client", "--patience", SHORT, "--", *command, "${AGENT}")
+    assert (done.status, done.requirements("fail", "warn")) == (0, {"acp.client.agent-ended"})
+
+
 def test_a_client_that_kills_the_agent_is_still_judged(cli):
     done = cli("client", "--", *command_of(clients.KillsTheAgent), "${AGENT}")
     assert (done.status, done.ids("fail", "warn")) == (0, set())
@@ -220,8 +254,14 @@ class Person(clients.Right):
         self.send(method="session/cancel", params={"sessionId": self.session})
 
     def session_request_permission(self, request):
+        if "unanswered, and stop me" in self.text:
+            return self.stop_at_a_request()
         self.pressed = "reject" if "Press Reject" in self.text else "allow"
         return {"outcome": {"outcome": "selected", "optionId": f"{self.sent_for_press()}-once"}}
+
+    def stop_at_a_request(self):
+        self.send(method="session/cancel", params={"sessionId": self.session})
+        return {"outcome": {"outcome": "cancelled"}}
 
     def sent_for_press(self):
         return self.pressed
@@ -243,6 +283,28 @@ class Person(clients.Right):
             self.finished.set()
         else:
             self.prompt(self.typed(text))
+
+
+class PersonV2(Person, clients.RightV2):
+    def stop_at_a_request(self):
+        """In v2 the reply is due once the agent has withdrawn its request."""
+        self.withdrawn = threading.Event()
+        cancelled = super().stop_at_a_request()
+        self.withdrawn.wait()
+        return cancelled
+
+    def take(self, message):
+        if message.get("method") == "$/cancel_request" and hasattr(self, "withdrawn"):
+            self.withdrawn.set()
+        super().take(message)
+
+    def show(self, update):
+        if plan := update.get("plan"):
+            self.plans = getattr(self, "plans", {}) | {plan["planId"]: plan["entries"]}
+            update = {"sessionUpdate": "plan", "entries": list(chain(*self.plans.values()))}
+        elif update["sessionUpdate"] == "user_message":
+            self.plans = {}
+        super().show(update)
 
 
 class MistypesOnce(Person):
@@ -286,6 +348,7 @@ class StopsOnScreenAlone(Person):
     ("kind", "verdict", "found"),
     [
         (Person, "pass", {}),
+        (PersonV2, "pass", {}),
         (MistypesOnce, "pass", {"plan-is-replaced": "untested"}),
         (LosesARepeatedChunk, "pass", {"text-is-shown-whole": "warn"}),
         (IgnoresToolUpdates, "pass", {"tool-updates-are-shown": "warn"}),
@@ -308,6 +371,8 @@ def test_the_guided_tour(tmp_path, monkeypatch, kind, verdict, found):
         if result.findings or (result.id.startswith("screen/") and result.status != "pass")
     }
     assert (report.verdict, published[0].verdict, others) == (verdict, verdict, found)
+    cancel_rule = "acp.v2.client.62" if kind is PersonV2 else "acp.client.11"
+    assert [each.status for each in report.results if each.requirement == cancel_rule] == ["pass"]
     assert f"**{verdict.upper()}**" in kind.last_words
     for name in (name for name, status in found.items() if status != "untested"):
         assert f"`screen/{name}`" in kind.last_words

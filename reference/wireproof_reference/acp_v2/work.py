@@ -120,7 +120,11 @@ class Work:
             if kind != "read":
                 subject = {"type": "tool_call", "toolCall": {"toolCallId": tool}}
                 answer = yield from self._ask_user(
-                    "session/request_permission", title=title, subject=subject, options=_OPTIONS
+                    "session/request_permission",
+                    title=title,
+                    subject=subject,
+                    options=_OPTIONS,
+                    _meta={"wireproof": {"tool": tool}},
                 )
                 outcome = dig(answer, "outcome")
                 if (dig(outcome, "outcome"), dig(outcome, "optionId")) != ("selected", _ALLOW):

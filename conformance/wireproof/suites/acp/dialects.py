@@ -109,3 +109,14 @@ def result_fits(method: str, result: Json) -> bool:
     """Whether any version lets this method have this result, with no key that it does not name."""
     known = (schema.method(side, method) for side in Side for schema in _schemas())
     return any(each and each.response and not each.response.flaws(result) for each in known)
+
+
+def versions_that_take(caller: Side, method: str, params: Json) -> set[int]:
+    """The versions in whose stable schema this call is flawless."""
+    versions = set()
+    for dialect in DIALECTS:
+        known = pinned_schema(dialect.stable_file).method(caller, method)
+        shape = known and (known.request or known.notification)
+        if shape and not shape.flaws(params):
+            versions.add(dialect.version)
+    return versions

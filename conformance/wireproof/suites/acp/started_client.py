@@ -29,6 +29,7 @@ from wireproof.suites.acp.client_traces import NO_TOUR, ClientTraces
 from wireproof.suites.acp.reference_server import ServedAgent, read_script
 from wireproof.suites.acp.tour.process import NOISE_WORDS
 from wireproof.suites.acp.tour.scripts import with_full_tour
+from wireproof.suites.acp.tour.stdio_server import await_recorders
 
 _LOG_LINES_SHOWN = 15
 
@@ -70,7 +71,7 @@ def _run_with_agent(spec: ClientSpec, agent: ServedAgent, traces: ClientTraces) 
         if spec.uses(AGENT_URL) or spec.uses(AGENT_WS_URL):
             url = traces.listen(stack, 0, with_full_tour(agent), spec.patience)
             values |= {AGENT_URL: url, AGENT_WS_URL: url.replace("http", "ws", 1)}
-        failure = _run_client(spec, values)
+        failure = _run_client(spec, values, folder)
         for recorded in sorted(folder.glob("*.jsonl")):
             # A kill may have cut the last line short.
             if whole_lines := recorded.read_bytes().rpartition(b"\n")[0].decode():
@@ -93,7 +94,7 @@ def _write_launcher(folder: Path, spec: ClientSpec) -> Path:
     return launcher
 
 
-def _run_client(spec: ClientSpec, values: Mapping[str, str]) -> str:
+def _run_client(spec: ClientSpec, values: Mapping[str, str], folder: Path) -> str:
     """Gives what went wrong, with the end of the client's output. Empty if it exited with 0."""
 
     def filled(text: str) -> str:
@@ -104,6 +105,8 @@ def _run_client(spec: ClientSpec, values: Mapping[str, str]) -> str:
     env = {key: filled(value) for key, value in spec.env.items()}
     with LoggedCommand(list(map(filled, spec.command)), spec.folder, env) as client:
         status = client.wait(spec.time_limit)
+        if status is not None:
+            await_recorders(folder, spec.patience)
         if status == 0:
             return ""
         how = describe_exit(status) if status else f"still ran after {spec.time_limit:g} s"

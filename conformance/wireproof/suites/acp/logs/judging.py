@@ -44,7 +44,7 @@ class LogJudge:
         else:
             trace = self._judge.trace(self._name)
             trace.is_redacted = is_redacted
-        trace.reconnect(_limitations(connection), likely_version=2 if connection.shows_v2 else 0)
+        trace.reconnect(_limitations(connection), connection.likely_version)
         self._under_way[connection] = trace
         return trace
 

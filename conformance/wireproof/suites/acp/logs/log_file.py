@@ -171,7 +171,8 @@ class LogFile:
             yield (
                 f"{self.name} starts midway through a connection "
                 f"({_places(each.first_line for each in late)}), so rules that need its start, "
-                "such as those on capabilities, are untested there."
+                "such as those on capabilities, are untested there. Its version of ACP is "
+                "taken from the shapes of its messages."
             )
         if (lost := self._left_out[Placement.LOST]).count:
             yield (

@@ -14,7 +14,7 @@ must not take its absence for a fault: what follows it is judged as a log that s
 """
 
 from array import array
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -28,7 +28,6 @@ from wireproof.suites.acp.logs import senders
 from wireproof.suites.acp.logs.layout import Layout
 from wireproof.suites.acp.logs.records import ENVELOPE, LostMessage, Record
 from wireproof.suites.acp.logs.redaction import has_redacted_path
-from wireproof.suites.acp.negotiation import is_only_in_v2
 
 # A program that quotes a message in a remark of its own does so close to the message.
 _ECHO_DISTANCE = 8
@@ -56,7 +55,8 @@ class LoggedConnection:
     """What the log holds of one connection.
 
     `stream` is the value of the connection label. `is_mixed` says that its messages cannot be told
-    from those of a connection beside it.
+    from those of a connection beside it. `versions_shown` is what its messages suggest ahead of
+    any handshake.
     """
 
     stream: str
@@ -66,9 +66,14 @@ class LoggedConnection:
     sides: set[Side] = field(default_factory=set)
     has_handshake: bool = False
     has_jsonrpc: bool = False
-    shows_v2: bool = False
+    versions_shown: Counter[int] = field(default_factory=Counter)
     first_redacted_line: int = 0
     is_mixed: bool = False
+
+    @property
+    def likely_version(self) -> int:
+        """0 if nothing tells. A faulty peer may send a few messages of the other version."""
+        return max(sorted(self.versions_shown), key=self.versions_shown.__getitem__, default=0)
 
     @property
     def is_whole(self) -> bool:
@@ -297,7 +302,8 @@ def _take_down(tracker: _Tracker, record: Record, sender: Side | None) -> None:
         return
     connection.messages += 1
     connection.has_jsonrpc |= "jsonrpc" in message
-    connection.shows_v2 = connection.shows_v2 or is_only_in_v2(message)
+    if not connection.has_handshake and (version := senders.version_shown(record, sender)):
+        connection.versions_shown[version] += 1
     if not connection.first_redacted_line and has_redacted_path(message):
         connection.first_redacted_line = record.line
     if record.method == INITIALIZE:

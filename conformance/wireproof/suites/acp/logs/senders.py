@@ -5,8 +5,9 @@ from functools import lru_cache
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import INITIALIZE
-from wireproof.suites.acp.dialects import callers_of
+from wireproof.suites.acp.dialects import callers_of, versions_that_take
 from wireproof.suites.acp.logs.records import Record
+from wireproof.suites.acp.negotiation import is_only_in_v2
 
 # Of ACP's own methods, a result with this member can only be for this one.
 _TELLTALE_MEMBERS = {
@@ -53,6 +54,16 @@ def evident_sender(record: Record) -> Side | None:
         return caller_of(record.method)
     caller = caller_of(method_answered(record))
     return caller.peer if caller else None
+
+
+def version_shown(record: Record, sender: Side) -> int | None:
+    """The version of ACP that alone has such a message."""
+    if is_only_in_v2(record.message):
+        return 2
+    if record.method is None:
+        return None if member(record.message, "result", "stopReason") is None else 1
+    versions = versions_that_take(sender, record.method, record.message.get("params"))
+    return versions.pop() if len(versions) == 1 else None
 
 
 def _lacks_an_acp_version(hello: Json) -> bool:

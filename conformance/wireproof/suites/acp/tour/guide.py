@@ -29,6 +29,15 @@ _WELCOME = (
     "This is Wireproof's guided tour. First come the automatic tests: please **allow** what they "
     "ask. Then I have a few questions. Answer each in the chat, or type `skip`.\n\n"
 )
+# This asks nothing. The rules see on the wire whether the open request gets its answer.
+_STOP_AT_A_REQUEST: Sequence[Step] = [
+    (
+        "say",
+        "Last: **leave this request unanswered, and stop me.** If you cannot, reject it. Then "
+        "send any message for the verdict.",
+    ),
+    ("confirm", "A request to leave unanswered, which changes nothing"),
+]
 
 
 @dataclass(frozen=True)
@@ -119,6 +128,7 @@ class Guide:
                 self._results[name] = _result(name, requirement, Status.UNTESTED, str(skipped))
             else:
                 self._results[name] = _judged(name, requirement, fault)
+        yield _STOP_AT_A_REQUEST
         while True:
             yield [("say", _in_the_chat(self.verdict()))]
 
@@ -148,13 +158,21 @@ class Guide:
     def _ask_about_a_plan(self) -> _Asking:
         words, size = random.sample(_WORDS, 8), random.choice((2, 3))
         question = (
-            "**How many entries does the plan have now?** If several plans are printed, count the "
-            "last. If this editor shows no plan, type `skip`."
+            "**How many entries does the plan have now?** If the editor prints each version, "
+            "count the last. If this editor shows no plan, type `skip`."
         )
-        steps: list[Step] = [("plan", words[:5]), ("plan", words[5:][:size]), ("say", question)]
-        answer = yield from _ask(steps)
+        plans = [self._plan(words[0], entries) for entries in (words[:5], words[5:][:size])]
+        answer = yield from _ask([*plans, ("say", question)])
         is_right = answer in (str(size), {2: "two", 3: "three"}[size])
         return None if is_right else _Fault("a plan is not replaced", f"{size} entries", answer)
+
+    def _plan(self, plan_id: str, contents: Sequence[str]) -> Step:
+        """In v2 a plan replaces only the one with the same id."""
+        if self._version == 1:
+            return "plan", contents
+        entries = [{"content": each, "priority": "low", "status": "pending"} for each in contents]
+        plan = {"type": "items", "planId": plan_id, "entries": entries}
+        return "update", {"sessionUpdate": "plan_update", "plan": plan}
 
     def _ask_to_press(self, button: str) -> _Asking:
         self._chosen_option = ""

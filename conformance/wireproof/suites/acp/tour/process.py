@@ -83,6 +83,12 @@ def _has_ended(process: psutil.Process) -> bool:
         return True
 
 
+def await_end(process: psutil.Process, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not _has_ended(process) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS / 5)
+
+
 def watch_launchers(
     lines_heard: Callable[[], int], patience: float, on_left_running: Callable[[], None]
 ) -> None:

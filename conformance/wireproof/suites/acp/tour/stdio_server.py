@@ -4,7 +4,10 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json
@@ -13,9 +16,12 @@ from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof.suites.acp.tour.channel import Channel
 from wireproof.suites.acp.tour.host import host_agent
 from wireproof.suites.acp.tour.link import StdioLink
+from wireproof.suites.acp.tour.process import await_end
 from wireproof.suites.acp.tour.scripts import with_full_tour
 
 _HANG_UP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK")
+# An agent needs milliseconds to end its trace. The rest is for a busy machine.
+_EXIT_SECONDS = 5.0
 
 
 def serve_tour(agent: ServedAgent, path: Path, patience: float, sinks: Sequence[Sink] = ()) -> str:
@@ -41,3 +47,10 @@ def record_tour(agent: ServedAgent, folder: Path, patience: float) -> None:
     path = folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
     if problem := serve_tour(with_full_tour(agent), path, patience):
         raise SetupError(problem)
+
+
+def await_recorders(folder: Path, patience: float) -> None:
+    """Let the agents that record here finish. One that was left running needs time to notice."""
+    for trace in folder.glob("*.jsonl"):
+        with suppress(psutil.NoSuchProcess):
+            await_end(psutil.Process(int(trace.stem.rpartition("-")[2])), patience + _EXIT_SECONDS)
