@@ -40,7 +40,7 @@ _OPENING = """\
 What Wireproof finds in seven released agents. Each was judged three times by
 `wireproof agent --recipe NAME -- COMMAND`, under [the scripted model](../../docs/scripted-model.md)
 and with no network. `nox -s agents` rewrites this folder. An agent's page shows the findings of its
-first run.
+last run.
 
 A failure is a breach of a documented must rule. A warning is a breach of a should rule, or of a
 rule that is Wireproof's own reading: see [the suite](../../docs/suites/acp.md).
@@ -113,16 +113,16 @@ def _without_local_paths(text: str, agent: ReleasedAgent) -> str:
 def _page(runs: AgentRuns) -> str:
     agent, command = runs.entry.agent, f"wireproof {' '.join(runs.entry.words)}"
     heading = f"# {code(agent.package)} {agent.version}\n\n```text\n{command}\n```"
-    return _without_local_paths(f"{heading}\n\n{markdown.render(runs.reports[0])}", agent)
+    return _without_local_paths(f"{heading}\n\n{markdown.render(runs.reports[-1])}", agent)
 
 
 def _summary_row(runs: AgentRuns) -> list[str]:
-    agent, first = runs.entry.agent, runs.reports[0]
-    statuses = [result.status for result in first.results]
+    agent, last = runs.entry.agent, runs.reports[-1]
+    statuses = [result.status for result in last.results]
     return [
         f"[{runs.entry.name}]({runs.entry.name}.md)",
         f"{code(agent.package)} {agent.version}",
-        first.verdict.value,
+        last.verdict.value,
         *(str(statuses.count(status)) for status in _CELLS),
         ", ".join(code(check.rpartition("/")[2]) for check in runs.unsteady_checks) or "none",
     ]
@@ -147,7 +147,7 @@ def _section(protocol: int, all_runs: Sequence[AgentRuns]) -> str:
     def is_somewhere(status: Status, check: str) -> bool:
         return any(status in runs.statuses(check) for runs in all_runs)
 
-    checks = sorted(result.id for result in all_runs[0].reports[0].results)
+    checks = sorted(result.id for result in all_runs[0].reports[-1].results)
     failed = [check for check in checks if is_somewhere(Status.FAIL, check)]
     warned = [check for check in checks if is_somewhere(Status.WARN, check) and check not in failed]
     others = [check for check in checks if check not in failed + warned]

@@ -32,15 +32,15 @@ def test_the_gate_passes_its_known_gaps_and_fails_a_new_fault(cli, repository):
     cli.write("launch.py", LAUNCHER)
     cli.write(".gitignore", "wireproof-out\n")
     repository.commit()
-    first = wireproof("gate")
+    first = wireproof("gate", "--sha", "HEAD")
     assert first.returncode in (0, 1), first.stderr
     assert wireproof("gaps", "--reason", "as released").returncode == 0
     repository.commit()
-    passed = wireproof("gate")
+    passed = wireproof("gate", "--sha", "HEAD")
     assert passed.returncode == 0, passed.stdout
 
     cli.write("launch.py", LAUNCHER.replace("write(line)", FAULT))
     repository.commit()
-    failed = wireproof("gate")
+    failed = wireproof("gate", "--sha", "HEAD")
     assert failed.returncode == 1, failed.stdout
     assert "FAIL acp/agent/cancelled-turn-answers-cancelled" in failed.stdout

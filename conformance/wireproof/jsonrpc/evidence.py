@@ -55,7 +55,7 @@ class Line:
         if isinstance(event := self._content, Event):
             self._content = f"{_ARROWS[event.side]} {clip(_spelling(event), _QUOTED_CHARACTERS)}"
         elif isinstance(seen := self._content, Observation):
-            self._content = f"{seen.source} {clip(dump_json(dict(seen.facts)), _QUOTED_CHARACTERS)}"
+            self._content = f"{seen.source} {clip(seen.summary, _QUOTED_CHARACTERS)}"
         return f"{self.place} {self._content}"
 
 

@@ -88,6 +88,25 @@ class Source(StrEnum):
     PROCESS = "process"
 
 
+# The members of a model's event that are quoted. Long texts come last, since a quote is cut short.
+_TELLING_FACTS = (
+    "event",
+    "reason",
+    "how",
+    "failure",
+    "status",
+    "message",
+    "tool",
+    "arguments",
+    "text",
+    "found",
+    "media",
+    "earlier_markers",
+    "tool_results",
+    "user_text",
+)
+
+
 @dataclass(frozen=True, slots=True)
 class Observation:
     """What a test client saw away from the wire. The trace's schema describes the `facts`."""
@@ -95,6 +114,13 @@ class Observation:
     source: Source
     facts: Mapping[str, Json]
     t: float | None = None
+
+    @property
+    def summary(self) -> str:
+        """The facts as a finding quotes them: of a model's event, those that a reader needs."""
+        if self.source is not Source.MODEL:
+            return dump_json(dict(self.facts))
+        return dump_json({key: self.facts[key] for key in _TELLING_FACTS if self.facts.get(key)})
 
 
 Entry: TypeAlias = Event | End | Observation

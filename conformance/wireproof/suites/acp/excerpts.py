@@ -45,7 +45,7 @@ def _shown(number: int, entry: Entry) -> ConversationLine:
         text = f"by: {entry.by}, exit status: {dump_json(entry.exit)}"
     elif isinstance(entry, Observation):
         speaker = Speaker.MODEL if entry.source is Source.MODEL else Speaker.NOTE
-        label, text = _label_of_observation(entry), dump_json(dict(entry.facts))
+        label, text = _label_of_observation(entry), entry.summary
     elif entry.raw is not None:
         speaker, label = Speaker(entry.side), "not JSON"
         text = entry.raw if isinstance(entry.raw, str) else repr(entry.raw)
