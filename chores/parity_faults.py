@@ -186,7 +186,9 @@ def _is_found(name: str) -> bool:
     fault = FAULTS[name]
     gaps = gaps_in(report := _judge(fault.service, [name]))
     is_exact = gaps == set(fault.methods) and not report["problems"]
-    first = next((each["findings"][0] for each in report["results"] if "findings" in each), {})
+    first: Json = next(
+        (each["findings"][0] for each in report["results"] if "findings" in each), {}
+    )
     shown = first.get("paste") or first.get("place") or report["problems"]
     print(f"{'found' if is_exact else 'WRONG'}  {name}: {sorted(gaps)}  {shown}", flush=True)
     return is_exact

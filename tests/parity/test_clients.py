@@ -10,7 +10,7 @@ from tests.parity.mock_target import answering, serving
 from wireproof.parity.bindings.base import MESSAGE_BYTES
 from wireproof.parity.bindings.beeos_service import BeeosServiceBinding
 from wireproof.parity.bindings.http import HttpConnections
-from wireproof.parity.bindings.json_rpc import MOST_MESSAGES, AcpConnection
+from wireproof.parity.bindings.json_rpc import MOST_MESSAGES, AcpConnection, CatchUp
 from wireproof.parity.data.manifest import empty_manifest
 from wireproof.parity.data.recording import CallBroken
 from wireproof.transport.connecting import connect
@@ -41,7 +41,7 @@ def heard_after(frames):
 
     with serving(handler) as url, acp_connection(url) as connection:
         connection.open()
-        return connection.call("x", {}, notify=False, catch_up=True).messages
+        return connection.call("x", {}, notify=False, catch_up=CatchUp.UNTIL_SILENCE).messages
 
 
 def test_one_call_may_draw_messages_up_to_the_limit():

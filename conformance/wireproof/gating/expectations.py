@@ -19,7 +19,11 @@ from wireproof.gating.term_changes import Effect, TermChange
 
 _PROSE = ("note", "about")
 # The members of a parity manifest that say what need not be the same on both sides.
-_EXEMPTIONS = ("ignore", "unordered", "idPatterns", "idMembers", "notApplicable", "differences")
+_EXEMPTIONS = (
+    *("ignore", "unordered", "idPatterns", "idMembers", "timeMembers"),
+    *("notApplicable", "differences", "serviceOnly"),
+)
+_EXEMPTING_FLAGS = (("mapping", "dropNulls"), ("stream", "joined"))
 _EXEMPTION_PREFIX = "exemption/"
 _PRESENT = "set"
 
@@ -50,10 +54,15 @@ def _exemption_name(item: Json) -> str:
 def _exemptions(file: Path) -> Iterator[tuple[str, str]]:
     manifest = read_json(file)
     for entry in _objects([manifest]) + _objects(member(manifest, "entries")):
+        method = entry.get("method", "all")
+        for holder, key in _EXEMPTING_FLAGS:
+            if member(entry, holder, key):
+                yield f"{_EXEMPTION_PREFIX}{method}/{key}", _PRESENT
         for key in _EXEMPTIONS:
             listed = member(entry, "mapping", key) or entry.get(key)
+            if isinstance(listed, str):
+                listed = [listed]
             for item in listed if isinstance(listed, list | dict) else ():
-                method = entry.get("method", "all")
                 yield f"{_EXEMPTION_PREFIX}{method}/{key}/{_exemption_name(item)}", _PRESENT
 
 

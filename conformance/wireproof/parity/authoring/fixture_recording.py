@@ -59,7 +59,9 @@ def _exchanges(runner: ScriptRunner, method: str) -> Iterator[FixtureExchange]:
             fixture_messages(each, terms) for each in (recording, runner.run(script))
         )
         if drift := first_difference(messages, again, "/messages"):
-            advice = "list it in the mapping under 'ignore', 'unordered' or 'idMembers'"
+            advice = (
+                "list it under the mapping's 'ignore', 'unordered', 'idMembers' or 'timeMembers'"
+            )
             raise _Unfit(f"{scenario.name}: two runs differ at {drift.pointer}; {advice}")
         yield FixtureExchange(scenario.name, script, messages)
 

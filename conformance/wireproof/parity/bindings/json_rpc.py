@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from enum import Enum, auto
 from itertools import count
 
 from wireproof.core.jsonvalue import Json, member
@@ -28,6 +29,14 @@ MOST_MESSAGES = 10_000
 _TOO_LARGE = f"an ACP frame is broken, or over the limit of {MESSAGE_BYTES >> 20} MiB"
 # Time for an agent on stdio to save its state and leave, once its input is closed.
 _EXIT_SECONDS = 1.0
+
+
+class CatchUp(Enum):
+    """How long to listen after a call's answer, for the updates that it still sends."""
+
+    NOT_AT_ALL = auto()
+    UNTIL_THE_MARKER = auto()
+    UNTIL_SILENCE = auto()
 
 
 class AcpConnection:
@@ -109,7 +118,7 @@ class AcpConnection:
             raise CallBroken("an ACP reply must have either a result or an error")
         return CallAnswer(failed, response["error" if failed else "result"])
 
-    def _catch_up(self, peer: Peer, session: Json) -> None:
+    def _catch_up(self, peer: Peer, session: Json, how: CatchUp) -> None:
         """Read what the calls so far have still to send."""
         # Over HTTP each session has a stream of its own, which only a request about it follows.
         is_routed = isinstance(session, str) and not peer.transport.traits.ordered
@@ -117,12 +126,12 @@ class AcpConnection:
         peer.send(marker := Request(next(self._ids), NO_SUCH_METHOD, params))
         self._answer(peer, marker)
         self._heard = [m for m in self._heard if "method" in m or m.get("id") != marker.id]
-        while self._settle and self.is_open:
+        while how is CatchUp.UNTIL_SILENCE and self._settle and self.is_open:
             heard = len(self._heard)
             if not peer.listen(lambda: len(self._heard) > heard, self._settle):  # noqa: B023
                 break
 
-    def call(self, method: str, params: Json, notify: bool, catch_up: bool) -> CallAnswer:
+    def call(self, method: str, params: Json, notify: bool, catch_up: CatchUp) -> CallAnswer:
         with self._talking(method) as peer:
             if notify:
                 peer.notify(method, params)
@@ -130,9 +139,9 @@ class AcpConnection:
             else:
                 peer.send(request := Request(next(self._ids), method, params))
                 answer = self._answer(peer, request)
-            if self.is_open and (catch_up or notify):
+            if self.is_open and (notify or catch_up is not CatchUp.NOT_AT_ALL):
                 session = member(params, "sessionId") or member(answer.value, "sessionId")
-                self._catch_up(peer, session)
+                self._catch_up(peer, session, catch_up)
         updates = [m.get("params") for m in self._heard if "method" in m and "id" not in m]
         return replace(answer, updates=tuple(updates), messages=tuple(self._heard))
 
@@ -143,7 +152,7 @@ class AcpConnection:
             answers = [self._answer(peer, requests[0])]
             answers.append(self._answer(peer, requests[1]) if self.is_open else answers[0])
             if self.is_open:
-                self._catch_up(peer, member(params, "sessionId"))
+                self._catch_up(peer, member(params, "sessionId"), CatchUp.UNTIL_SILENCE)
         return answers
 
 
@@ -166,7 +175,9 @@ class JsonRpcBinding:
         made = []
         for call in self._opening:
             if call.method != leaving_out:
-                answer = self._connection.call(call.method, call.params, call.notify, True)
+                answer = self._connection.call(
+                    call.method, call.params, call.notify, CatchUp.UNTIL_SILENCE
+                )
                 made.append((call, answer))
                 if answer.failed:
                     break
@@ -185,20 +196,30 @@ class JsonRpcBinding:
             raise CallBroken("the target closed the ACP connection", "it refused to open one")
 
     def call_once(
-        self, method: str, params: Json, notify: bool = False, catch_up: bool = True
+        self,
+        method: str,
+        params: Json,
+        notify: bool = False,
+        catch_up: CatchUp = CatchUp.UNTIL_SILENCE,
     ) -> CallAnswer:
-        """One request or notification. Without `catch_up`, late updates go to the next call."""
+        """One request or notification. Updates that are not waited for go to the next call."""
         self._reopen()
         return self._connection.call(method, params, notify, catch_up)
 
     def call(
-        self, method: str, params: Json, notify: bool = False, catch_up: bool = True
+        self,
+        method: str,
+        params: Json,
+        notify: bool = False,
+        catch_up: CatchUp = CatchUp.UNTIL_SILENCE,
     ) -> CallAnswer:
         answer = self.call_once(method, params, notify, catch_up)
         if not (paging := self._manifest.entry(method).pages.get(ACP)):
             return answer
         return all_pages(
-            paging, answer, lambda at: self.call_once(method, {**params, paging.param: at})
+            paging,
+            answer,
+            lambda at: self.call_once(method, {**params, paging.param: at}, False, catch_up),
         )
 
     def call_twice_at_once(self, method: str, params: Json) -> list[CallAnswer]:

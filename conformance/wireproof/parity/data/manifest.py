@@ -147,14 +147,14 @@ def _entry_from(table: Table) -> ManifestEntry:
             raise table.error(f"{key!r} is computed on each run and never stored here; remove it")
     excuses = table.allow(_ENTRY_KEYS).need("method").table("notApplicable")
     excuses.allow(set(REQUIRED_COVERAGE) - {Covers.SUCCESS})
-    route = _optional(table, "route")
+    route = parse_route(text, table) if (text := _optional(table, "route")) else None
     entry = ManifestEntry(
         method=_optional(table, "method"),
         kind=table.choice("kind", MethodKind.REQUEST),
         service_method=_optional(table, "serviceMethod"),
-        route=parse_route(route, table) if route else None,
+        route=route,
         command=_optional(table, "command"),
-        read_only=table.flag("readOnly"),
+        read_only=table.flag("readOnly", route is not None and route.verb == "GET"),
         reason=_optional(table, "reason"),
         waiver=_optional(table, "waiver"),
         not_applicable=frozenset(key for key in excuses.members if excuses.text(key).strip()),

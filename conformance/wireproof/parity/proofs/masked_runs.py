@@ -72,8 +72,11 @@ class MaskedRun:
         translation = self._terms.manifest.translation_of(method)
         document = dict(step.after)
         if outcome == SUCCESS and not step.call.notify:
-            document["result"] = translation.levelled(step.answer.value)
-            if stream := self._terms.manifest.entry(method).stream:
+            entry = self._terms.manifest.entry(method)
+            # A route says "nothing" with an empty body, where JSON-RPC may say null.
+            is_nothing = entry.route and step.answer.value is None
+            document["result"] = {} if is_nothing else translation.levelled(step.answer.value)
+            if stream := entry.stream:
                 updates = step.answer.updates
                 document["updates"] = comparable_updates(
                     updates, step.transport, stream, translation

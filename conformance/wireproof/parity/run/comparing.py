@@ -14,7 +14,7 @@ from wireproof.parity.run.runner import ScriptRunner, StopWhen
 
 _UNSTEADY = (
     "Two runs over ACP alone differ too. If that is meant, list the member in the mapping"
-    " under 'ignore', 'unordered' or 'idMembers'."
+    " under 'ignore', 'unordered', 'idMembers' or 'timeMembers'."
 )
 # A time such as "the next full minute" jumps between two runs now and then, but not three times.
 _TIME_CONFIRMATIONS = 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json, member
 from wireproof.core.progress import announce
-from wireproof.parity.bindings.json_rpc import NO_SUCH_METHOD
+from wireproof.parity.bindings.json_rpc import NO_SUCH_METHOD, CatchUp
 from wireproof.parity.data.acp_methods import standard_methods, traced_calls
 from wireproof.parity.data.manifest import MANIFEST_NAME, ParityManifest, read_manifest
 from wireproof.parity.data.openapi import OpenApiDocument
@@ -90,9 +90,9 @@ def ask_target(runner: ScriptRunner) -> TargetFacts:
 def _serves(runner: ScriptRunner, method: str, params: Json) -> bool:
     """A handler that hangs or falls over on the probe is a handler all the same."""
     try:
-        answer = runner.acp.call_once(method, params, catch_up=False)
+        answer = runner.acp.call_once(method, params, catch_up=CatchUp.NOT_AT_ALL)
         if answer.failed and member(answer.value, "httpStatus"):
-            answer = runner.acp.call_once(method, _NO_SUCH_SESSION, catch_up=False)
+            answer = runner.acp.call_once(method, _NO_SUCH_SESSION, catch_up=CatchUp.NOT_AT_ALL)
     except CallBroken:
         runner.system.acp.close()
         runner.system.reset()

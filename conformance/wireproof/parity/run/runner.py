@@ -17,7 +17,7 @@ from typing import TypeAlias
 from wireproof.core.jsonvalue import Json
 from wireproof.parity.bindings.base import Binding
 from wireproof.parity.bindings.beeos_service import BeeosServiceBinding
-from wireproof.parity.bindings.json_rpc import JsonRpcBinding
+from wireproof.parity.bindings.json_rpc import CatchUp, JsonRpcBinding
 from wireproof.parity.bindings.rest import RestBinding
 from wireproof.parity.data.folder import ParityData
 from wireproof.parity.data.masking import Masker
@@ -57,8 +57,12 @@ class ScriptRunner:
         return self._rest if self.data.manifest.entry(method).route else self.beeos
 
     def call_over_acp(self, call: MethodCall, params: Json, careful: bool) -> CallAnswer:
-        may_draw_updates = self._draws_updates.get(call.method, True)
-        catch_up = careful or may_draw_updates or bool(self.system.config.settle)
+        if careful or self.data.manifest.entry(call.method).stream:
+            catch_up = CatchUp.UNTIL_SILENCE
+        elif self._draws_updates.get(call.method, True):
+            catch_up = CatchUp.UNTIL_THE_MARKER
+        else:
+            catch_up = CatchUp.NOT_AT_ALL
         answer = self.acp.call(call.method, params, call.notify, catch_up)
         if answer.updates or not answer.failed:
             drew_before = self._draws_updates.get(call.method, False)
@@ -172,10 +176,16 @@ class _Run:
             cause = f"could not be set up: {call.method} names a thing that was not made"
             raise SetupRefused(cause, call.params)
 
+    def _settle(self) -> None:
+        """Wait for late effects. A careful run has done so after each call."""
+        if self._system.config.settle and not self._is_careful:
+            time.sleep(self._system.config.settle)
+
     def set_up(self) -> None:
         for call in self._script.given:
             for copy_number in range(1, call.times + 1):
                 self.recording.setup_results.append(self._set_up_with(call, copy_number))
+        self._settle()
         self.recording.setup_things = self._things
         if self._script.calls and self._is_careful and not self._script.shares_state:
             self.recording.before = self._read_state()
@@ -202,6 +212,7 @@ class _Run:
 
     def _read_state(self) -> dict[str, Json]:
         """The `state`, and the `commands` since the last reading, as far as they can be seen."""
+        self._settle()
         seen = self._system.inspect("state", "commands")
         if "commands" in seen:
             seen["commands"] = self._new_commands(seen["commands"])

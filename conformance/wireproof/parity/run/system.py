@@ -38,7 +38,6 @@ class SystemUnderTest:
         self.endpoints = config.endpoints.resolved(free_ports() if config.endpoints.start else {})
         self._tell_secrets()
         self._server: LoggedCommand | None = None
-        self._restarts = 0
         seconds = patience.reply_seconds
         first_seconds = patience.startup_seconds if self.endpoints.acp_command else seconds
         self.acp = AcpConnection(self._connect, seconds, first_seconds, config.settle)
@@ -136,15 +135,16 @@ class SystemUnderTest:
     def reset(self) -> None:
         """Bring back the first state. A server that we started is started again if it fell over."""
         self.http.close_retired()
+        restarts = 0
         while True:
             try:
                 return self._reset_once()
             except CallBroken as fault:
                 if not self._server:
                     raise SetupError(str(fault)) from None
-                if self._restarts >= self._patience.restarts:
+                if restarts >= self._patience.restarts:
                     raise failure_of(self._server, f"{fault}, and no restarts are left") from None
-                self._restarts += 1
+                restarts += 1
                 self.restart()
 
     def _stop(self) -> None:

@@ -88,6 +88,7 @@ class EdgeMaker:
     def _from_schema(self, call: MethodCall, parameter: ApiParameter) -> Iterator[Edge]:
         translation = self._manifest.translation_of(call.method)
         pointer = translation.acp_place_of(parameter.name)
+        steps = [int(step) if step.isdecimal() else step for step in pointer]
         schema: JsonSchema = parameter.schema
         sample = find(call.params, pointer)
         edges = []
@@ -105,7 +106,7 @@ class EdgeMaker:
                 continue
             params = placed(call.params, pointer, translation.under_acp_names(edge.value))
             name = "/".join([*pointer, edge.name])
-            yield replace(edge, name=name, path=(*pointer, *edge.path), value=params)
+            yield replace(edge, name=name, path=(*steps, *edge.path), value=params)
 
     def edges(self, call: MethodCall) -> list[Edge]:
         """Each edge's `value` is the call's whole params. No two are the same."""

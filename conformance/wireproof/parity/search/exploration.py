@@ -48,6 +48,14 @@ def _first_run(batch: CallScript) -> CallScript:
     return batch
 
 
+def _both_refused(runs: ComparedRuns) -> bool:
+    """Whether the mismatch lies only in why each side refused the call."""
+    index = len(runs.shortest_script.calls) - 1
+    steps = [run.steps[index] for run in (runs.acp, runs.service) if index < len(run.steps)]
+    is_about_outcomes = runs.mismatch is not None and not runs.mismatch.finding.pointer
+    return is_about_outcomes and len(steps) == 2 and all(step.answer.failed for step in steps)
+
+
 class Exploration:
     """`on_acp` are the methods known to diverge, and `broken` those known to hang or crash.
 
@@ -158,9 +166,13 @@ class Exploration:
         if runs.service.hung:
             return runs
         careful = replace(runs.shortest_script, reading=StateReading.AROUND_EVERY_CALL)
-        tries = [replace(careful, calls=careful.calls[-1:]), careful, runs.acp.script]
+        tries = [replace(careful, calls=careful.calls[-1:])]
+        # After other calls, a bad param may meet a thing that is gone. Either refusal is right.
+        if not _both_refused(runs):
+            tries += [careful, runs.acp.script]
         # A read that counts its uses differs from itself on one state, and not on two.
-        tries += [replace(careful, shares_state=False)] if careful.shares_state else []
+        if careful.shares_state:
+            tries.append(replace(careful, shares_state=False))
         for script in tries:
             again = self._comparer.compare(script, self._over_service)
             if again.mismatch and not self._comparer.is_unsteady(again):
@@ -183,7 +195,7 @@ class Exploration:
             return 0
         if runs.mismatch:
             done = len(runs.shortest_script.calls)
-            self.left_out[script.calls[done - 1].method] += 1
+            self.left_out[script.calls[done - 1].method] += not _both_refused(runs)
             return done
         done = comparable_length(runs.acp, runs.service, self._comparer.terms)
         if (

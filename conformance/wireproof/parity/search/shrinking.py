@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 from wireproof.core.difference import same_json
 from wireproof.core.errors import InputError
 from wireproof.core.jsonvalue import Json, dump_json, show
-from wireproof.core.results import fingerprint
+from wireproof.core.results import Status, fingerprint
 from wireproof.parity.data.manifest import Covers
 from wireproof.parity.data.pointers import Pointer, find, placed, places
 from wireproof.parity.data.scenarios import ScenarioSet
@@ -24,6 +24,8 @@ from wireproof.parity.search.sequences import with_a_param_less
 
 # Each try is two runs. Eight calls shrink to their least in about forty.
 _TRIES = 100
+# Each try that crashes the target costs a start of it.
+_TRIES_AFTER_A_CRASH = 8
 # A text or an array that is no longer than this is easy to read as it is.
 _SHORT: dict[type, int] = {str: 32, list: 3}
 
@@ -40,6 +42,7 @@ class Shrinker:
         self._comparer, self._blamed, self._key = comparer, blamed, runs.mismatch.key
         self.best, self._script = runs, runs.shortest_script
         self._tried = {self._script.key}
+        self._most_tries = _TRIES_AFTER_A_CRASH if runs.mismatch.status is Status.ERROR else _TRIES
 
     def _calls_of(self, part: _Part) -> tuple[MethodCall, ...]:
         return self._script.given if part == "given" else self._script.calls
@@ -53,7 +56,7 @@ class Shrinker:
         except InputError:  # The call that makes a thing is gone, and the thing is still named.
             return False
         script = replace(self._script, given=given, calls=calls)
-        if not calls or script.key in self._tried or len(self._tried) > _TRIES:
+        if not calls or script.key in self._tried or len(self._tried) > self._most_tries:
             return False
         self._tried.add(script.key)
         if not all(self._comparer.can_compare(c) for c in calls if c.method in self._blamed):
