@@ -2,9 +2,11 @@
 
 import json
 import sys
+from urllib.parse import quote, quote_plus
 
 import pytest
 
+from tests.reports import made_reports as made
 from wireproof.core.secrets import Secrets
 
 TOKEN = "t0k-9f8e7d6c5b4a39281706f5e4"
@@ -70,6 +72,9 @@ def test_a_token_on_the_command_line_is_in_no_output(cli):
         (f"near {TOKEN[3:22]!r} and {TOKEN[3:22]!r}", "near '***' and '***'"),
         (f"a {TOKEN[8:16]} b", f"a {TOKEN[8:16]} b"),
         ("key sk-" + "a1" * 20 + " refused", "key *** refused"),
+        ("Authorization: Basic ZGVwbG95Onp=' sent", "Authorization: Basic ***' sent"),
+        ('{"authorization": "Bearer a1.b2.c3.d4"}', '{"authorization": "Bearer ***"}'),
+        ("no Authorization: Bearer header", "no Authorization: Bearer header"),
         ("task-" + "a1" * 20, "task-" + "a1" * 20),
     ],
 )
@@ -87,6 +92,12 @@ def test_a_secret_that_was_cut_or_never_given_is_hidden(text, shown):
         ("apiKey", TOKEN, TOKEN),
         ("DATABASE_URL", f"postgres://app:{TOKEN}@db/app", TOKEN),
         ("HOOK", f"https://example.invalid/?sig={TOKEN}", TOKEN),
+        ("MYSQL_PWD", TOKEN, TOKEN),
+        ("API_KEYS", "first-key-1, second-key-2", "second-key-2"),
+        ("FROM_A_FILE_TOKEN", "short-key-1\n", "short-key-1"),
+        ("CHAT_WEBHOOK_URL", f"https://example.invalid/hooks/{TOKEN}", TOKEN),
+        ("SORT_KEYS", "alphabetical", None),
+        ("OLDPWD", "/no/such/folder", None),
         ("TOKEN_URL", "https://example.invalid/token", None),
         ("MAX_TOKENS", "1000000000", None),
         ("GIT_AUTHOR_EMAIL", "someone@example.invalid", None),
@@ -97,3 +108,36 @@ def test_which_inherited_variables_are_secret(monkeypatch, name, value, hidden):
     secrets = Secrets()
     secrets.learn_environment()
     assert secrets.hide(hidden or value) == ("***" if hidden else value)
+
+
+@pytest.mark.parametrize(
+    "spell", [repr, json.dumps, quote, quote_plus, lambda text: json.dumps(json.dumps(text))]
+)
+def test_a_secret_is_hidden_however_it_is_quoted(spell):
+    password = "a b/'Zq7\"é\\Kd9"
+    secrets = Secrets()
+    secrets.learn({"DB_PASSWORD": password})
+    assert secrets.hide(spell(password)).strip("'\"\\") == "***"
+
+
+@pytest.mark.parametrize(
+    ("method", "given"),
+    [
+        (Secrets.learn_command, ["driver", "--header", f"X-Api-Key: {TOKEN}"]),
+        (Secrets.learn_command, f"driver -H 'Authorization: Bearer {TOKEN}'"),
+        (Secrets.learn_command, ["driver", f"--header=Authorization: Bearer {TOKEN}"]),
+        (Secrets.learn_configuration, {"target": {"env": f"API_KEY={TOKEN}"}}),
+        (Secrets.learn_configuration, {"agent": {"headers": [f"X-Api-Key: {TOKEN}"]}}),
+    ],
+)
+def test_a_header_among_arguments_and_a_mistyped_table_are_secret(method, given):
+    secrets = Secrets()
+    method(secrets, given)
+    assert secrets.hide(TOKEN) == "***"
+
+
+def test_a_secret_in_a_stored_report_does_not_spread_to_other_formats(cli):
+    made.save(made.passing(problems=(f"the build printed {TOKEN}",)), cli.folder / "old")
+    done = cli("report", "old", *FORMATS, "--out", "wireproof-out", env={"DEPLOY_TOKEN": TOKEN})
+    written = everything_written(cli, done)
+    assert "the build printed ***" in written and TOKEN[:8] not in written

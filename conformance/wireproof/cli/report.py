@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -6,11 +7,18 @@ import click
 from wireproof.cli import options
 from wireproof.cli.session import say
 from wireproof.core.output import DEFAULT_FOLDER, write_output, writing_to
+from wireproof.core.redaction import redacted
+from wireproof.core.report import Report
 from wireproof.core.report_file import load_report, report_path
 from wireproof.core.text import printable
 from wireproof.writers import not_covered_text, terminal, wording
 from wireproof.writers.formats import FORMATS
 from wireproof.writers.report_files import render_files
+
+
+def _load(paths: Iterable[Path]) -> list[Report]:
+    """An earlier release may have stored a secret, which must not spread to the other formats."""
+    return [redacted(load_report(path)) for path in paths]
 
 
 @click.command()
@@ -40,13 +48,13 @@ def command(
     """
     sources = paths or (DEFAULT_FOLDER,)
     if not_covered:
-        for report in map(load_report, sources):
+        for report in _load(sources):
             heading = f"{wording.target_names(report)}, {wording.commit_line(report)}"
             summary = not_covered_text.summary(report) or "Nothing was checked."
             say(map(printable, [heading, *not_covered_text.listing(report), summary]))
         return 0
     if out == Path("-"):
-        texts = render_files([load_report(path) for path in sources], formats)
+        texts = render_files(_load(sources), formats)
         if len(texts) > 1:
             raise click.UsageError("--out - prints one format.")
         click.echo("".join(texts.values()).encode(), nl=False)
@@ -54,7 +62,7 @@ def command(
     folder = out or (report_path(paths[0]).parent if len(paths) == 1 else DEFAULT_FOLDER)
     # No run may replace the folder's report between its reading here and the writing.
     with writing_to(folder) if folder.is_dir() else nullcontext():
-        reports = [load_report(path) for path in sources]
+        reports = _load(sources)
         texts = render_files(reports, formats)
         written = [write_output(folder, name, text) for name, text in texts.items()]
     say([printable(f"Wrote {', '.join(map(str, written))}")])

@@ -4,8 +4,10 @@ A secret is known in one of three ways.
 
 - By its value. `SECRETS` learns the variables that this process inherited, the `env` and `headers`
   of the configuration, options on a child's command line, and the parts of a URL. Wherever such a
-  value turns up later, as in a target's error message, `hide` replaces it.
-- By its form, for the keys of well-known providers, which a target may have read from a file.
+  value turns up later, as in a target's error message, `hide` replaces it. That includes the ways
+  in which programs quote a value: as JSON, as a Python string and as part of a URL.
+- By its form: the key of a well-known provider, or the text of an Authorization header. A target
+  may have read those from a file.
 - By its place: in a message, all that lies under `env` or `headers`. See `masked`.
 
 Hiding a plain word or a path everywhere would spoil a report, so such a value counts only if its
@@ -13,11 +15,13 @@ name says that it is a secret. Code that gathers text does not hide anything its
 once, where text leaves the program: in the report, the trace and the terminal.
 """
 
+import json
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 from wireproof.core.difference import common_prefix_length
 from wireproof.core.jsonvalue import Json, dump_json
@@ -30,22 +34,29 @@ _SHORTEST = 8
 # Quoted text is often cut, and may hold only a part of a secret. A part this long is hidden too.
 _SHORTEST_PART = 2 * _SHORTEST
 # Every line of a trace is searched for each secret, so a peer cannot add them without end.
-_MOST_FROM_MESSAGES = 200
+# Each spelling of a secret counts.
+_MOST_FROM_MESSAGES = 400
+_MOST_IN_A_LIST = 20
 
+# A plural counts only after certain words, since MAX_TOKENS and --sort-keys are no secrets.
 _SECRET_NAME = re.compile(
-    r"(?i)(key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie"
-    r"|(?<![a-z])(auth|pass|pat))(?![a-z])"
+    r"(?i)(key|token|(api|auth|access)[-_]?(keys|tokens)|secrets?|passwords?|passwd|_pwd|passphrase"
+    r"|credentials?|authorization|cookie|(?<![a-z])(auth|pass|pat))(?![a-z])"
 )
 # Such a name tells where a secret is kept or how it is used, as TOKEN_URL and KEY_FILE do.
 _NAME_OF_A_SETTING = re.compile(
     r"(?i)[-_](url|uri|endpoint|host|file|path|dir|sock|name|type|mode|method|header)$"
     r"|^GIT_CONFIG_KEY"
 )
+_NAME_OF_A_LIST = re.compile(r"(?i)((api|auth|access)[-_]?(keys|tokens)|secrets|passwords)$")
 _PLAIN_WORD = re.compile(r"[A-Za-z_]{,15}")
 _AUTH_SCHEME = re.compile(r"(?i)^(bearer|basic|token) +")
 _PROVIDER_KEY = re.compile(
     r"(?<![\w-])(?:sk-[\w-]{32,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
     r"|npm_[A-Za-z0-9]{36}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})(?![\w-])"
+)
+_AUTHORIZATION_HEADER = re.compile(
+    r"""(?i)(authorization[\\"']{0,4} ?[:=,] ?[\\"']{0,4}(?:bearer|basic|token) )[\w.~+/=-]{8,}"""
 )
 _PROVIDER_PREFIX = re.compile("sk-|gh[pousr]_|github_pat_|glpat-|npm_|xox|AKIA|AIza")
 # What follows a quotation that was cut short.
@@ -62,6 +73,21 @@ def _is_harmless(name: str, value: str) -> bool:
     return os.path.isabs(value) or "${" in value or bool(_PLAIN_WORD.fullmatch(value))
 
 
+def _spellings(value: str) -> set[str]:
+    """A report quotes a target's answer as JSON, so JSON within it is escaped a second time."""
+    in_url = value.encode(errors="replace")
+    once = {value, repr(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
+    once |= {dump_json(value)[1:-1], quote(in_url), quote(in_url, safe=""), quote_plus(in_url)}
+    return once | {dump_json(each)[1:-1] for each in once}
+
+
+def _words(command: str) -> list[str]:
+    """The words with and without their quotes, since a quoted word may be a command itself."""
+    with suppress(ValueError):
+        return [*shlex.split(command), "", *command.split()]
+    return command.split()
+
+
 def _held_pairs(value: Json, held: bool = False) -> Iterator[tuple[str, Json]]:
     """The names and values under any `env` or `headers`, be it a list of pairs or a map."""
     if isinstance(value, list):
@@ -74,6 +100,9 @@ def _held_pairs(value: Json, held: bool = False) -> Iterator[tuple[str, Json]]:
     elif isinstance(value, dict):
         for key, member in value.items():
             yield from _held_pairs(member, key in _HOLDERS)
+    elif isinstance(value, str) and held and (pair := re.fullmatch(r"([\w-]+)[=:](.*)", value)):
+        # The wrong type for `env` or `headers`, which an error message is about to quote.
+        yield pair[1], pair[2]
 
 
 def _hide_parts(text: str, secret: str, replacement: str) -> str:
@@ -107,8 +136,8 @@ class Secrets:
         self._from_messages = 0
 
     def add(self, value: str, replacement: str = MASK) -> None:
-        """Hide this value, as it is and as JSON spells it, whatever it looks like."""
-        known = {value: replacement, dump_json(value)[1:-1]: replacement}
+        """Hide this value, however it is quoted and whatever it looks like."""
+        known = dict.fromkeys(_spellings(value), replacement)
         known |= {each: shown for each, shown in self._replacements.items() if shown != MASK}
         known = self._replacements | known
         # The longest goes first, since one secret may hold another.
@@ -117,12 +146,15 @@ class Secrets:
     def learn(self, values: Mapping[str, str]) -> None:
         """Take in variables or headers that were given for a target."""
         for name, given in values.items():
-            value = _AUTH_SCHEME.sub("", given)
-            is_new = value not in self._replacements
-            if is_new and len(value) >= _SHORTEST and not _is_harmless(name, value):
-                self.add(value)
-            if "://" in value:
-                self.learn_url(value)
+            # A value that was read from a file often ends in a newline, which the target trims.
+            whole = _AUTH_SCHEME.sub("", given.strip())
+            items = whole.split(",", _MOST_IN_A_LIST) if _NAME_OF_A_LIST.search(name) else []
+            for value in [whole, *map(str.strip, items)]:
+                is_new = value not in self._replacements
+                if is_new and len(value) >= _SHORTEST and not _is_harmless(name, value):
+                    self.add(value)
+            if "://" in whole:
+                self.learn_url(whole)
 
     def learn_variable(self, name: str, value: str) -> None:
         """Take in a variable that the user put into a header or a query. It is shown by name."""
@@ -144,16 +176,19 @@ class Secrets:
             self.learn({name: value})
         elif "://" in value:
             self.learn_url(value)
+            # Whoever knows the last part of a webhook's address can post to it.
+            if "webhook" in name.lower():
+                self.learn({name: value.strip().rstrip("/").rpartition("/")[2]})
 
     def learn_environment(self) -> None:
         for name, value in os.environ.items():
             self._learn_if_secret(name, value)
 
     def learn_command(self, command: Sequence[str] | str) -> None:
-        """Take in `--api-key VALUE`, `--api-key=VALUE`, `API_KEY=VALUE` and URLs."""
-        words = command.split() if isinstance(command, str) else [str(word) for word in command]
+        """Take in `--api-key VALUE`, `--api-key=VALUE`, `API_KEY=VALUE`, `Name: VALUE`, URLs."""
+        words = _words(command) if isinstance(command, str) else [str(word) for word in command]
         for previous, word in zip(["", *words], words, strict=False):
-            if setting := re.fullmatch(r"([\w.-]+)=(.*)", word):
+            if setting := re.fullmatch(r"(?:--header=)?([\w.-]+)(?:=|: )(.*)", word):
                 self._learn_if_secret(setting[1], setting[2].strip("'\""))
             elif not word.startswith("-"):
                 is_option = re.fullmatch(r"-[\w-]+", previous)
@@ -168,7 +203,7 @@ class Secrets:
             if isinstance(value, str) and self._from_messages < _MOST_FROM_MESSAGES:
                 known = len(self._replacements)
                 self.learn({name: value})
-                self._from_messages += len(self._replacements) > known
+                self._from_messages += len(self._replacements) - known
 
     def hide(self, text: str) -> str:
         if len(text) < _SHORTEST:
@@ -177,6 +212,8 @@ class Secrets:
             text = text.replace(secret, replacement)
         for secret, replacement in self._replacements.items():
             text = _hide_parts(text, secret, replacement)
+        if "uthorization" in text or "AUTHORIZATION" in text:
+            text = _AUTHORIZATION_HEADER.sub(rf"\1{MASK}", text)
         return _PROVIDER_KEY.sub(MASK, text) if _PROVIDER_PREFIX.search(text) else text
 
     def hide_in(self, value: Json) -> Json:
