@@ -211,6 +211,10 @@ FAULTS = {
         "~49",
         [*shake(), reopen(3, "resume"), says(), give(3)],
     ),
+    "a notice comes again on resume": (
+        "~49",
+        [*start(), *with_agent_text(NOTICE, says()), reopen(3, "resume"), NOTICE, give(3), END],
+    ),
     # Cancels.
     "cancelled with no cancel": ("~unasked-cancel", answered(prompt(), stop(2, "cancelled"))),
     "a stale cancel ends the next turn": (
@@ -327,11 +331,6 @@ NEAR_MISSES = {
     ),
     "a model that repeats itself": loaded(
         quotes(), says("hahaha"), history=with_agent_text(*[says("ha")] * 3)
-    ),
-    "a replay of a huge answer": loaded(
-        quotes(),
-        says("a" + "b" * 5_000_000 + "c"),
-        history=with_agent_text(says("a"), says("b" * 5_000_000), says("c")),
     ),
     "a link replayed as words": loaded(
         quotes("See"),

@@ -128,6 +128,14 @@ def test_what_is_forgotten_is_never_held_against_anyone(monkeypatch):
     )
 
 
+@pytest.mark.parametrize(("last_word", "expected"), [("end", set()), ("", {"46"})])
+def test_a_huge_answer_is_compared_by_its_ends(last_word, expected):
+    middle = " b" * 2_100_000
+    history = [prompt(), says("start"), says(middle), says(" end"), stop()]
+    replay = [reopen(), quotes(), says(f"start{middle} {last_word}"), give(3)]
+    assert breaches(judged([*start(), *history, *replay])) == expected
+
+
 def test_the_limit_of_open_requests():
     trace = Judge().trace("trace")
     for number in range(MOST_OPEN_REQUESTS):

@@ -79,7 +79,7 @@ def test_streamed_text_gets_the_same_results_in_bulk(tmp_path, monkeypatch):
     )
     path, history = tmp_path / "t.jsonl", [prompt(), *STREAM * 150, stop()]
     traces = [loaded(quotes(), says("".join(WORDS * 150)), history=history)]
-    for trace in (each for name, each in TRACES.items() if "huge" not in name):
+    for trace in TRACES.values():
         if len(longer := list(streaming(trace))) > len(trace):
             traces.append(longer)
     for trace in traces:

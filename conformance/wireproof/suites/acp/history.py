@@ -166,6 +166,15 @@ class SessionHistory:
             for passage in turn.answer.readings()[0] if turn.answer else []:
                 yield from passage.samples
 
+    def samples_of_answers(self) -> Iterator[str]:
+        """Of the agent's text, what is surely no passing notice."""
+        answers = [turn.answer.readings()[0] for turn in self.turns if turn.answer]
+        have_ids = any(passage.has_id for passages in answers for passage in passages)
+        for passages in answers:
+            for passage in passages:
+                if passage.has_id or (len(passages) == 1 and not have_ids):
+                    yield from passage.samples
+
 
 class Lack(Enum):
     """How a replay falls short of one turn."""

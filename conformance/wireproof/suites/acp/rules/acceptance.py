@@ -83,9 +83,9 @@ class AcceptanceRules(Listener):
         if session is None or not call.is_request:
             return
         if not sessions.forgot:
-            kind = "a prompt names a session that is not set up"
+            fault = "a prompt names a session that is not set up"
             self.client.expect(
-                Rule.PROMPT_NEEDS_A_SESSION, session.active, kind, session.setup, call.line
+                Rule.PROMPT_NEEDS_A_SESSION, session.active, fault, session.setup, call.line
             )
         if session.open_prompts > 1:
             self.client.broke(
@@ -140,8 +140,8 @@ class AcceptanceRules(Listener):
         if reply.is_blameless or call.withdrawn or (call.method == PROMPT and _was_cancelled(call)):
             return
         if code == Code.METHOD_NOT_FOUND and not self._may_be_passed_on(reply):
-            kind = f"{call.method} is not implemented"
-            self.agent.broke(_METHOD_RULES[call.method], kind, *reply.lines)
+            fault = f"{call.method} is not implemented"
+            self.agent.broke(_METHOD_RULES[call.method], fault, *reply.lines)
         elif call.method in (NEW, PROMPT):
             has_other_cause = self._has_other_cause(reply)
             is_sure = not has_other_cause and self._proves_refusal(rule, reply)
@@ -224,18 +224,18 @@ class AcceptanceRules(Listener):
     def see_meta(self, reply: AcpReply) -> None:
         call = reply.call
         if call.side is Side.AGENT and not call.defect and member(call.params, "_meta"):
-            kind = f"{call.method} with _meta got {reply.outcome}"
+            fault = f"{call.method} with _meta got {reply.outcome}"
             if not reply.failed or reply.code in _NOT_UNDERSTOOD:
-                self.client.expect(Rule.META_IS_ACCEPTED, not reply.failed, kind, *reply.lines)
+                self.client.expect(Rule.META_IS_ACCEPTED, not reply.failed, fault, *reply.lines)
 
     @on(Moment.RESULT, NEW)
     def see_id(self, reply: AcpReply) -> None:
         if (name := text_at(reply.result, "sessionId")) is not None:
             if self._issued:
-                first, kind = self._issued.get(name), "a session id is given out twice"
+                first, fault = self._issued.get(name), "a session id is given out twice"
                 # No two sessions that exist share the id of one that was deleted.
                 rule, was_deleted = Rule.SESSION_IDS_ARE_DISTINCT, name in self.memory.deleted
-                self.agent.expect(rule, first is None, kind, first, reply.line, warn=was_deleted)
+                self.agent.expect(rule, first is None, fault, first, reply.line, warn=was_deleted)
             self._issued.put(name, reply.line.kept())
 
     @on(Moment.RESULT, "session/close")
@@ -256,9 +256,9 @@ class AcceptanceRules(Listener):
     def see_servers(self, closing: Closing) -> None:
         if closing.end and (connected := closing.end.connected) is not None:
             for name, line in self._servers.items():
-                kind = "a listed MCP server was never started"
+                fault = "a listed MCP server was never started"
                 self.agent.expect(
-                    Rule.MCP_SERVERS_ARE_CONNECTED, name in connected, kind, line, closing.line
+                    Rule.MCP_SERVERS_ARE_CONNECTED, name in connected, fault, line, closing.line
                 )
 
 

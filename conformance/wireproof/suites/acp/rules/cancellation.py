@@ -45,9 +45,9 @@ class CancellationRules(Listener):
         turn = update.session.turn
         # The update that completes the proof may have been written before the cancel took effect.
         if turn and turn.proof and update.line not in turn.proof:
-            kind = "a new tool call starts after the cancel was read"
+            fault = "a new tool call starts after the cancel was read"
             lines = (turn.cancel, *turn.proof, update.line)
-            self.agent.broke(Rule.CANCEL_STOPS_WORK_PROMPTLY, kind, *lines)
+            self.agent.broke(Rule.CANCEL_STOPS_WORK_PROMPTLY, fault, *lines)
 
     @on(Moment.RESULT, PROMPT)
     @on(Moment.ERROR, PROMPT)
@@ -68,11 +68,11 @@ class CancellationRules(Listener):
                 judge_delay(self.agent, turn, reply.line)
         elif "cancelledAtOnce" in probe:
             # The agent may have handled the cancel before it had begun the turn.
-            kind = "a cancel that comes right behind its prompt is not answered cancelled"
-            self.agent.broke(_rule_for(turn), kind, *lines, warn=True)
+            fault = "a cancel that comes right behind its prompt is not answered cancelled"
+            self.agent.broke(_rule_for(turn), fault, *lines, warn=True)
         elif not reply.failed and turn.proof:
-            kind = "the turn was not answered cancelled, though the agent had read the cancel"
-            self.agent.broke(_rule_for(turn), kind, *lines)
+            fault = "the turn was not answered cancelled, though the agent had read the cancel"
+            self.agent.broke(_rule_for(turn), fault, *lines)
         elif reply.failed and not reply.call.withdrawn:
             self._judge_error(turn, reply)
 
@@ -120,8 +120,8 @@ class CancellationRules(Listener):
     @on(Moment.UNANSWERED, PROMPT)
     def judge_silence(self, call: AcpCall) -> None:
         if (turn := call.turn) and turn.cancel and not call.defect:
-            kind = "a cancelled turn is never answered"
-            self.agent.broke(_rule_for(turn), kind, turn.start, turn.cancel)
+            fault = "a cancelled turn is never answered"
+            self.agent.broke(_rule_for(turn), fault, turn.start, turn.cancel)
 
     @on(Moment.RESULT, PERMISSION)
     @on(Moment.ERROR, PERMISSION)
@@ -129,11 +129,11 @@ class CancellationRules(Listener):
         call = reply.call
         if (cancel := _cancel_while_open(call)) and not (call.withdrawn and reply.failed):
             is_cancelled = member(reply.result, "outcome", "outcome") == "cancelled"
-            kind = "a permission request that was open at the cancel is not answered cancelled"
+            fault = "a permission request that was open at the cancel is not answered cancelled"
             self.client.expect(
                 Rule.CANCEL_ANSWERS_OPEN_PERMISSIONS,
                 is_cancelled,
-                kind,
+                fault,
                 call.line,
                 cancel,
                 reply.line,
@@ -142,8 +142,8 @@ class CancellationRules(Listener):
     @on(Moment.UNANSWERED, PERMISSION)
     def judge_forgotten_permission(self, call: AcpCall) -> None:
         if cancel := _cancel_while_open(call):
-            kind = "a permission request is left open after the cancel"
-            self.client.broke(Rule.CANCEL_ANSWERS_OPEN_PERMISSIONS, kind, call.line, cancel)
+            fault = "a permission request is left open after the cancel"
+            self.client.broke(Rule.CANCEL_ANSWERS_OPEN_PERMISSIONS, fault, call.line, cancel)
 
     @on(Moment.CALL, PROMPT)
     def see_prompt(self, call: AcpCall) -> None:
@@ -170,9 +170,9 @@ class WithdrawalRules(Listener):
             if not reply.failed or reply.code == Code.CANCELLED:
                 self.accounts[call.side.peer].held(Rule.WITHDRAWN_REQUEST_IS_ANSWERED)
             elif speaks_of_a_cancel(reply.error):
-                kind = f"a withdrawn request got {reply.outcome}"
+                fault = f"a withdrawn request got {reply.outcome}"
                 self.accounts[call.side.peer].broke(
-                    Rule.WITHDRAWN_REQUEST_IS_ANSWERED, kind, call.line, call.withdrawn, reply.line
+                    Rule.WITHDRAWN_REQUEST_IS_ANSWERED, fault, call.line, call.withdrawn, reply.line
                 )
 
     @on(Moment.UNANSWERED)
@@ -189,8 +189,8 @@ class WithdrawalRules(Listener):
 def judge_delay(agent: Account, turn: Turn, end: Line) -> None:
     times = [line.t for line in (turn.cancel, *turn.proof) if line and line.t is not None]
     is_slow = end.t is not None and times and end.t - max(times) > _PROMPT_MILLISECONDS
-    kind = f"the turn goes on for over {_PROMPT_MILLISECONDS // 1000} s after the cancel"
-    agent.expect(Rule.CANCEL_STOPS_WORK_PROMPTLY, not is_slow, kind, turn.cancel, end)
+    fault = f"the turn goes on for over {_PROMPT_MILLISECONDS // 1000} s after the cancel"
+    agent.expect(Rule.CANCEL_STOPS_WORK_PROMPTLY, not is_slow, fault, turn.cancel, end)
 
 
 def _rule_for(turn: Turn) -> Rule:

@@ -32,9 +32,9 @@ class ElicitationRules(Listener):
         if (name := text_at(call.params, "elicitationId")) is not None:
             # A completion is optional, so one that was accepted may have ended unseen.
             first, is_answered = self._outstanding.get(name, (None, False))
-            kind = "two open elicitations share an id"
+            fault = "two open elicitations share an id"
             self.agent.expect(
-                Rule.ELICITATION_IDS_MATCH, first is None, kind, first, call.line, warn=is_answered
+                Rule.ELICITATION_IDS_MATCH, first is None, fault, first, call.line, warn=is_answered
             )
             self._issued.put(name, None)
             self._outstanding.put(name, (call.line.kept(), False))
@@ -42,9 +42,9 @@ class ElicitationRules(Listener):
     @on(Moment.CALL, "elicitation/complete")
     def see_completion(self, call: AcpCall) -> None:
         if (name := text_at(call.params, "elicitationId")) is not None:
-            kind = "a completion names no elicitation"
+            fault = "a completion names no elicitation"
             self.agent.expect(
-                Rule.ELICITATION_IDS_MATCH, not self._issued.never_had(name), kind, call.line
+                Rule.ELICITATION_IDS_MATCH, not self._issued.never_had(name), fault, call.line
             )
             if self._outstanding.pop(name, None) is None:
                 self._stray_completion = call.line
@@ -59,11 +59,11 @@ class ElicitationRules(Listener):
         if not is_accepted and (origin := _origin(self.connection, call)):
             self._refusals.put(origin.number, (call.line.kept(), reply.line.kept()))
         if call.defect is Defect.UNADVERTISED:
-            kind, is_due = f"an unadvertised mode got {reply.outcome}", Code.INVALID_PARAMS
+            fault, is_due = f"an unadvertised mode got {reply.outcome}", Code.INVALID_PARAMS
             self.client.expect(
                 Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY,
                 reply.code == is_due,
-                kind,
+                fault,
                 *reply.lines,
                 warn=True,
             )
@@ -84,11 +84,11 @@ class ElicitationRules(Listener):
         stray = self._stray_completion
         if call.side is Side.CLIENT:
             if refusal := self._refusals.get(call.line.number):
-                kind = "the agent hangs or dies once an elicitation is refused"
-                self.agent.broke(Rule.REFUSED_ELICITATION_IS_HANDLED, kind, call.line, *refusal)
+                fault = "the agent hangs or dies once an elicitation is refused"
+                self.agent.broke(Rule.REFUSED_ELICITATION_IS_HANDLED, fault, call.line, *refusal)
         elif stray and stray.number < call.line.number:
-            kind = "the client answers nothing after a completion for an unknown id"
-            self.client.broke(Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY, kind, stray, call.line)
+            fault = "the client answers nothing after a completion for an unknown id"
+            self.client.broke(Rule.STRAY_ELICITATIONS_ARE_TURNED_AWAY, fault, stray, call.line)
 
 
 def _origin(connection: Connection, elicitation: AcpCall) -> Line | None:

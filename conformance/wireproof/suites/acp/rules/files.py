@@ -127,8 +127,8 @@ class FileRules(Listener):
         if any(is_within(path, root) for root in session.roots):
             self.agent.held(Rule.FILES_STAY_WITHIN_THE_ROOTS)
         elif turn not in self._permitted and is_absolute(session.roots[0]):
-            kind = f"{what} reaches outside the session's roots"
-            self.agent.broke(Rule.FILES_STAY_WITHIN_THE_ROOTS, kind, session.setup, line)
+            fault = f"{what} reaches outside the session's roots"
+            self.agent.broke(Rule.FILES_STAY_WITHIN_THE_ROOTS, fault, session.setup, line)
 
     @on(Moment.RESULT, _READ, _WRITE)
     def judge_service(self, reply: AcpReply) -> None:
@@ -152,10 +152,10 @@ class FileRules(Listener):
             return
         if reply.call.method == _WRITE:
             # Other words for it may well be about a missing folder, which no rule covers.
-            kind, is_sure = "a missing file is not created", reply.code == Code.NOT_FOUND
-            self.client.broke(Rule.FILES_ARE_CREATED_AND_CUT, kind, *reply.lines, warn=not is_sure)
+            fault, is_sure = "a missing file is not created", reply.code == Code.NOT_FOUND
+            self.client.broke(Rule.FILES_ARE_CREATED_AND_CUT, fault, *reply.lines, warn=not is_sure)
         else:
-            kind = f"a missing file got {reply.outcome}"
+            fault = f"a missing file got {reply.outcome}"
             self.client.expect(
-                Rule.MISSING_THINGS_ARE_NOT_FOUND, reply.code == Code.NOT_FOUND, kind, *reply.lines
+                Rule.MISSING_THINGS_ARE_NOT_FOUND, reply.code == Code.NOT_FOUND, fault, *reply.lines
             )

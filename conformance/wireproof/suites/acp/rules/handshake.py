@@ -44,16 +44,16 @@ class HandshakeRules(Listener):
         if not self._is_done:
             call.mark(Defect.IRREGULAR if self._hello else Defect.BEFORE_HANDSHAKE)
             if call.method != "$/cancel_request":
-                kind = "a call comes before initialize has succeeded"
+                fault = "a call comes before initialize has succeeded"
                 self.client.broke(
                     Rule.INITIALIZE_COMES_FIRST,
-                    kind,
+                    fault,
                     self._hello.line if self._hello else None,
                     call.line,
                 )
         elif self._strange_version:
-            kind = "the client goes on with a version that it did not ask for"
-            self.client.broke(Rule.CLIENT_NAMES_ITSELF, kind, self._strange_version, call.line)
+            fault = "the client goes on with a version that it did not ask for"
+            self.client.broke(Rule.CLIENT_NAMES_ITSELF, fault, self._strange_version, call.line)
             self._strange_version = None
 
     @on(Moment.CALL, INITIALIZE)
@@ -119,14 +119,14 @@ class HandshakeRules(Listener):
         if given not in (asked, *PUBLISHED_VERSIONS):
             self._strange_version = reply.line
         if asked == 1 and given != 2:
-            kind = "asked for version 1, the agent names one that was never published"
-            self.agent.expect(Rule.SUPPORTED_VERSION_IS_RETURNED, given == 1, kind, *reply.lines)
+            fault = "asked for version 1, the agent names one that was never published"
+            self.agent.expect(Rule.SUPPORTED_VERSION_IS_RETURNED, given == 1, fault, *reply.lines)
         elif asked > 2 or asked != given:
-            kind = "the agent claims a version that was never published"
+            fault = "the agent claims a version that was never published"
             self.agent.expect(
                 Rule.UNSUPPORTED_VERSION_GETS_THE_NEWEST,
                 given in PUBLISHED_VERSIONS,
-                kind,
+                fault,
                 *reply.lines,
             )
 
@@ -192,22 +192,24 @@ class HandshakeRules(Listener):
     def see_wall(self, reply: AcpReply) -> None:
         is_walled, sent = reply.code == Code.LOGIN_NEEDED, reply.call.line.number
         if self._login and self._login.number < sent and (is_walled or not reply.failed):
-            kind = "a login is needed after one succeeded"
+            fault = "a login is needed after one succeeded"
             self.agent.expect(
-                Rule.LOGIN_OPENS_SESSIONS, not is_walled, kind, self._login, *reply.lines
+                Rule.LOGIN_OPENS_SESSIONS, not is_walled, fault, self._login, *reply.lines
             )
         elif is_walled:
             self._wall = reply.line
         elif self._wall and self._logout and self._logout.number < sent and not reply.failed:
-            kind = "a session that needed a login is made after logout"
-            self.agent.broke(Rule.LOGOUT_ENDS_THE_LOGIN, kind, self._wall, self._logout, reply.line)
+            fault = "a session that needed a login is made after logout"
+            self.agent.broke(
+                Rule.LOGOUT_ENDS_THE_LOGIN, fault, self._wall, self._logout, reply.line
+            )
 
     @on(Moment.CLOSE)
     def see_exit(self, closing: Closing) -> None:
         if closing.end and closing.end.lingered is not None:
-            kind = "the agent outlived its closed stdin"
+            fault = "the agent outlived its closed stdin"
             self.agent.expect(
-                Rule.EXITS_WHEN_STDIN_CLOSES, not closing.end.lingered, kind, closing.line
+                Rule.EXITS_WHEN_STDIN_CLOSES, not closing.end.lingered, fault, closing.line
             )
 
 

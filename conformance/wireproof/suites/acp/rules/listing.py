@@ -33,9 +33,9 @@ class ListingRules(Listener):
         if (cursor := text_at(call.params, "cursor")) is None:
             return
         is_invented = self.memory.cursors.never_had(cursor)
-        kind = "a cursor is not one that the agent gave"
+        fault = "a cursor is not one that the agent gave"
         self.client.expect(
-            Rule.CURSORS_ARE_UNCHANGED, not is_invented, kind, self._last_page, call.line
+            Rule.CURSORS_ARE_UNCHANGED, not is_invented, fault, self._last_page, call.line
         )
         if is_invented and not call.defect:
             call.mark(Defect.IRREGULAR)
@@ -77,8 +77,8 @@ class ListingRules(Listener):
             is_mishap = reply.code == Code.INTERNAL_ERROR or (
                 rule == Rule.LIST_RETURNS_SESSIONS and text_at(params, "cwd")
             )
-            kind = f"session/list got {reply.outcome}"
-            self.agent.broke(rule, kind, *reply.lines, warn=bool(is_mishap))
+            fault = f"session/list got {reply.outcome}"
+            self.agent.broke(rule, fault, *reply.lines, warn=bool(is_mishap))
 
     def _judge_filter(self, reply: AcpReply, page: list[Json]) -> None:
         folder = text_at(reply.call.params, "cwd")
@@ -104,8 +104,8 @@ class ListingRules(Listener):
     def _judge_cursor(self, reply: AcpReply, page: list[Json], following: str | None) -> None:
         cursor = text_at(reply.call.params, "cursor")
         if cursor is not None and (following == cursor or not (page or following)):
-            kind = "a cursor leads to no further session"
-            self.agent.broke(Rule.CURSOR_MEANS_MORE_PAGES, kind, self._last_page, *reply.lines)
+            fault = "a cursor leads to no further session"
+            self.agent.broke(Rule.CURSOR_MEANS_MORE_PAGES, fault, self._last_page, *reply.lines)
         elif cursor is not None or following is None:
             self.agent.held(Rule.CURSOR_MEANS_MORE_PAGES)
 
@@ -126,9 +126,9 @@ class ListingRules(Listener):
         is_settled = session and session.active and not session.opening and len(session.roots) == 1
         is_wider = is_settled and list_at(entry, "additionalDirectories")
         if is_wider and session and session.setup and session.setup.number < sent:
-            kind = "a session keeps additional directories that were omitted"
+            fault = "a session keeps additional directories that were omitted"
             self.agent.broke(
-                Rule.ADDITIONAL_DIRECTORIES_ARE_ACCEPTED, kind, session.setup, reply.line
+                Rule.ADDITIONAL_DIRECTORIES_ARE_ACCEPTED, fault, session.setup, reply.line
             )
 
     @on(SessionMoment.UPDATE, "session_info_update")
@@ -149,11 +149,11 @@ class ListingRules(Listener):
             return
         is_unknown = self._listed.never_had(name) and not (call.session and call.session.origin)
         if name in deleted or is_unknown:
-            kind = f"deleting a session that is not there got {reply.outcome}"
+            fault = f"deleting a session that is not there got {reply.outcome}"
             self.agent.expect(
                 Rule.DELETING_TWICE_SUCCEEDS,
                 not reply.failed,
-                kind,
+                fault,
                 *deleted.get(name, ()),
                 *reply.lines,
             )

@@ -126,10 +126,10 @@ class ShapeRules(Listener):
 
     def _judge_extension(self, call: AcpCall) -> None:
         if offers := self.connection.capabilities:
-            kind = "a custom method is used, but no capability has _meta"
+            fault = "a custom method is used, but no capability has _meta"
             lines = (self.connection.hellos.get(call.side), call.line)
             self.accounts[call.side].expect(
-                Rule.EXTENSIONS_ARE_ADVERTISED, any(map(_has_meta, offers.values())), kind, *lines
+                Rule.EXTENSIONS_ARE_ADVERTISED, any(map(_has_meta, offers.values())), fault, *lines
             )
 
     def _judge_params(self, call: AcpCall, shape: Shape | None) -> None:
@@ -197,10 +197,10 @@ class ShapeRules(Listener):
                 self.connection.dialect.stable_file
             )
             is_unstable = may_be_unstable and not any(_is_under(p, flaw.path) for p in standing)
-            kind = f"{subject}{' at ' if flaw.path else ''}{clip(flaw.place, 120)} {flaw.kind}"
+            fault = f"{subject}{' at ' if flaw.path else ''}{clip(flaw.place, 120)} {flaw.kind}"
             excuse = _UNSTABLE if is_unstable else self._excuse(subject, flaw, shape)
             for judged, rule in self._rules_for(side, call, subject, flaw):
-                judged.broke(rule, kind, *lines, detail=excuse or _detail(flaw), warn=bool(excuse))
+                judged.broke(rule, fault, *lines, detail=excuse or _detail(flaw), warn=bool(excuse))
             if side is Side.AGENT and (right := _right_spelling(flaw)):
                 account.broke(
                     Rule.NAMES_KEEP_THEIR_CASE, f"{flaw.got!r} is spelt {right!r}", *lines

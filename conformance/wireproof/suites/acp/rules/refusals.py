@@ -64,8 +64,8 @@ class RefusalRules(Listener):
             if call.defect is Defect.NO_SUCH_SESSION:
                 self._judge_data(reply)
         elif not self._has_other_reason(reply):
-            kind = f"{what.format(method=call.method)} got {reply.outcome}, not {code}"
-            account.broke(rule, kind, *reply.lines)
+            fault = f"{what.format(method=call.method)} got {reply.outcome}, not {code}"
+            account.broke(rule, fault, *reply.lines)
 
     @on(Moment.ERROR, LOAD, RESUME)
     def judge_missing_session(self, reply: AcpReply) -> None:

@@ -39,6 +39,8 @@ from wireproof.suites.acp.paths import plain_path
 _USER, _AGENT = "user_message_chunk", "agent_message_chunk"
 # Shorter text than this may be said twice by chance.
 _TELLING_LENGTH = 8
+# A greeting may well hold a shorter answer, such as "ok".
+_SHORTEST_MATCH = 4
 # A longer replay is not kept, and only its order with the response is judged.
 _MOST_CHARACTERS, _MOST_CHUNKS = 16_000_000, 500_000
 # Each chunk may be looked for among these, so their number bounds the time.
@@ -103,6 +105,11 @@ class _Replay:
     def samples(self) -> list[str]:
         return list(islice(self.history.samples(), _MOST_SAMPLES)) if self.history else []
 
+    @cached_property
+    def samples_of_answers(self) -> list[str]:
+        samples = self.history.samples_of_answers() if self.history else ()
+        return list(islice(samples, _MOST_SAMPLES))
+
 
 def _overlaps(text: str, samples: list[str], least: int = 1) -> bool:
     """Whether the text is one of the samples, or one holds the other, of `least` characters."""
@@ -154,8 +161,11 @@ class ReplayRules(Listener):
 
     def _judge_resume(self, replay: _Replay, update: Update) -> None:
         # Other text of the agent's may be a greeting or a notice.
-        is_history = update.kind == _USER or _overlaps(_text_of(update), replay.samples, 4)
-        if is_history or replay.history is None:
+        text = _text_of(update)
+        is_history = update.kind == _USER or _overlaps(
+            text, replay.samples_of_answers, _SHORTEST_MATCH
+        )
+        if is_history or replay.history is None or _overlaps(text, replay.samples, _SHORTEST_MATCH):
             fault, lines = "resume replays the history", (replay.call.line, update.line)
             self.agent.broke(Rule.RESUME_REPLAYS_NOTHING, fault, *lines, warn=not is_history)
 

@@ -81,15 +81,15 @@ class SettingRules(Listener):
         self._see_options(settings, reply.result, line)
         option = settings.mode_option
         if bool(modes) != bool(option):
-            kind = "modes have no option of the category mode" if modes else "modes are missing"
-            self.agent.broke(Rule.MODES_AND_MODE_OPTION_AGREE, kind, line)
+            fault = "modes have no option of the category mode" if modes else "modes are missing"
+            self.agent.broke(Rule.MODES_AND_MODE_OPTION_AGREE, fault, line)
         self._judge_step(settings, line)
 
     def _see_mode(self, settings: SessionSettings, mode: str | None, line: Line) -> None:
         if mode is not None:
-            kind = "the current mode is not an available one"
+            fault = "the current mode is not an available one"
             self.agent.expect(
-                Rule.MODES_ARE_AVAILABLE, mode in settings.modes, kind, settings.mode_line, line
+                Rule.MODES_ARE_AVAILABLE, mode in settings.modes, fault, settings.mode_line, line
             )
             settings.mode, settings.mode_line = mode, line.kept()
 
@@ -97,18 +97,18 @@ class SettingRules(Listener):
         settings.options, settings.listing = _options_in(holder, self.option_id), line.kept()
         for option in settings.options.values():
             if option.value is not None:
-                kind = "an option's current value is not among its choices"
+                fault = "an option's current value is not among its choices"
                 is_choice, warn = option.value in option.choices, not self.value_must_be_a_choice
-                self.agent.expect(Rule.OPTIONS_HAVE_A_VALUE, is_choice, kind, line, warn=warn)
+                self.agent.expect(Rule.OPTIONS_HAVE_A_VALUE, is_choice, fault, line, warn=warn)
 
     def _judge_step(self, settings: SessionSettings, line: Line) -> None:
         option = settings.mode_option
         if option and settings.mode in option.choices:
-            kind = "the mode option and the current mode differ"
+            fault = "the mode option and the current mode differ"
             self.agent.expect(
                 Rule.MODES_AND_MODE_OPTION_AGREE,
                 option.value == settings.mode,
-                kind,
+                fault,
                 settings.mode_line,
                 line,
             )
@@ -141,11 +141,11 @@ class SettingRules(Listener):
 
     def _is_offered(self, reply: AcpReply, is_offered: bool, what: str, offer: Line) -> bool:
         if not is_offered and reply.code != Code.LOGIN_NEEDED:
-            kind = f"an unknown {what} got {reply.outcome}, not {Code.INVALID_PARAMS}"
+            fault = f"an unknown {what} got {reply.outcome}, not {Code.INVALID_PARAMS}"
             self.agent.expect(
                 Rule.UNKNOWN_SETTING_IS_INVALID,
                 reply.code == Code.INVALID_PARAMS,
-                kind,
+                fault,
                 offer,
                 *reply.lines,
             )
@@ -174,8 +174,8 @@ class SettingRules(Listener):
             return
         mode = text_at(call.params, "modeId")
         if self._is_offered(reply, mode in settings.modes, "mode", settings.mode_line):
-            kind = f"an available mode got {reply.outcome}"
-            self.agent.expect(Rule.MODES_ARE_AVAILABLE, not reply.failed, kind, *reply.lines)
+            fault = f"an available mode got {reply.outcome}"
+            self.agent.expect(Rule.MODES_ARE_AVAILABLE, not reply.failed, fault, *reply.lines)
         if not reply.failed:
             settings.mode, settings.mode_line = mode, call.line.kept()
 
@@ -199,10 +199,10 @@ class SettingRules(Listener):
         ):
             return
         if reply.failed:
-            kind, is_sure = f"an offered value got {reply.outcome}", Code.METHOD_NOT_FOUND
+            fault, is_sure = f"an offered value got {reply.outcome}", Code.METHOD_NOT_FOUND
             self.agent.broke(
                 Rule.SETTING_AN_OPTION_RETURNS_ALL,
-                kind,
+                fault,
                 listing,
                 *reply.lines,
                 warn=reply.code != is_sure,

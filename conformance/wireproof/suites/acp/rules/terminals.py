@@ -77,9 +77,9 @@ class TerminalRules(Listener):
                     call.line,
                 )
             return
-        kind = "a terminal is called on after its release"
+        fault = "a terminal is called on after its release"
         self.agent.expect(
-            Rule.TERMINAL_IDS_ARE_LIVE, not terminal.release, kind, terminal.release, call.line
+            Rule.TERMINAL_IDS_ARE_LIVE, not terminal.release, fault, terminal.release, call.line
         )
         if call.method == _RELEASE and not terminal.release:
             terminal.release = call.line.kept()
@@ -128,11 +128,11 @@ class TerminalRules(Listener):
                     *reply.lines,
                 )
             else:
-                kind = f"an unknown terminal got {reply.outcome}"
+                fault = f"an unknown terminal got {reply.outcome}"
                 self.client.expect(
                     Rule.MISSING_THINGS_ARE_NOT_FOUND,
                     reply.code == Code.NOT_FOUND,
-                    kind,
+                    fault,
                     *reply.lines,
                 )
         elif not reply.failed:
@@ -169,9 +169,9 @@ class TerminalRules(Listener):
         else:
             # Output that repeats itself can look the same, so this only warns.
             keeps_start = opening and output.startswith(opening) and opening not in output[1:]
-            kind = "the output is cut from the back"
+            fault = "the output is cut from the back"
             self.client.expect(
-                Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, not keeps_start, kind, *lines, warn=True
+                Rule.OUTPUT_IS_CUT_FROM_THE_FRONT, not keeps_start, fault, *lines, warn=True
             )
 
     @on(Moment.UNANSWERED, PROMPT)

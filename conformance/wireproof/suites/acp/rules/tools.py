@@ -86,15 +86,15 @@ class ToolRules(Listener):
         tool = known.get(name) if known else None
         if update.kind == "tool_call":
             if not session.opening and (session.turn or session.last_turn):
-                first, kind = self._announced.get(key), "a toolCallId is announced twice"
+                first, fault = self._announced.get(key), "a toolCallId is announced twice"
                 self.agent.expect(
-                    Rule.TOOL_CALL_IDS_ARE_UNIQUE, first is None, kind, first, update.line
+                    Rule.TOOL_CALL_IDS_ARE_UNIQUE, first is None, fault, first, update.line
                 )
             self._announced.put(key, update.line.kept())
         else:
-            is_known, kind = not self._announced.never_had(key), "a tool was never announced"
+            is_known, fault = not self._announced.never_had(key), "a tool was never announced"
             self.agent.expect(
-                Rule.TOOLS_ARE_ANNOUNCED, is_known, kind, tool.line if tool else None, update.line
+                Rule.TOOLS_ARE_ANNOUNCED, is_known, fault, tool.line if tool else None, update.line
             )
         if tool or update.kind == "tool_call":
             tool = self._tool(session.turn, update.body, update.line)
@@ -113,9 +113,9 @@ class ToolRules(Listener):
                 line,
             )
         if tool.grant and status == "completed":
-            kind = "a permitted tool is never reported in_progress"
+            fault = "a permitted tool is never reported in_progress"
             self.agent.expect(
-                Rule.PERMITTED_TOOL_IS_IN_PROGRESS, tool.has_run, kind, tool.grant, line
+                Rule.PERMITTED_TOOL_IS_IN_PROGRESS, tool.has_run, fault, tool.grant, line
             )
         tool.has_run |= status == "in_progress"
 

@@ -36,10 +36,10 @@ class TurnRules(Listener):
         elif session.origin or session.opening or connection.sessions.forgot:
             return
         elif connection.unnamed_sessions:
-            kind = "an update comes before the response that names its session"
+            fault = "an update comes before the response that names its session"
             self.agent.broke(
                 Rule.UPDATES_FOLLOW_THE_NEW_SESSION,
-                kind,
+                fault,
                 next(iter(connection.unnamed_sessions)).line,
                 update.line,
             )
@@ -65,15 +65,15 @@ class TurnRules(Listener):
             fault = f"{update.kind} comes after the turn's response"
             self.agent.broke(_LATE, fault, last.end, update.line)
         elif not self._is_own_tool(update) and (prompt := self._prompt_meant(session)):
-            kind = "content names a session other than that of the running turn"
-            self.agent.broke(Rule.UPDATES_NAME_THEIR_SESSION, kind, prompt.line, update.line)
+            fault = "content names a session other than that of the running turn"
+            self.agent.broke(Rule.UPDATES_NAME_THEIR_SESSION, fault, prompt.line, update.line)
         elif last and _was_cancelled(last):
-            kind = f"{update.kind} comes after the cancelled turn's response"
+            fault = f"{update.kind} comes after the cancelled turn's response"
             lines, warn = (last.cancel, last.end, update.line), not self._is_part_of(last, update)
-            self.agent.broke(Rule.CANCELLED_TURN_SENDS_NOTHING_LATE, kind, *lines, warn=warn)
+            self.agent.broke(Rule.CANCELLED_TURN_SENDS_NOTHING_LATE, fault, *lines, warn=warn)
         elif last:
-            kind = f"{update.kind} comes after the turn's response"
-            self.agent.broke(_LATE, kind, last.end, update.line)
+            fault = f"{update.kind} comes after the turn's response"
+            self.agent.broke(_LATE, fault, last.end, update.line)
         elif session.origin != LOAD:
             self.agent.broke(_LATE, f"{update.kind} comes before any prompt", update.line)
 
