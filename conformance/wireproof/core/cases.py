@@ -1,12 +1,13 @@
 """A call, the outcomes that it may have, and the case file that stores both."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from wireproof.core.files import read_json_lines
-from wireproof.core.jsonvalue import Json, dump_json, show
+from wireproof.core.jsonvalue import Json, dump_json, parse_json, show
 from wireproof.core.matchers import Matcher, matcher_from_json, matcher_to_json
 from wireproof.core.results import Level, fingerprint
 from wireproof.core.table import Table
@@ -27,6 +28,16 @@ class Template(Value):
 
     matchers: Mapping[str, Matcher] = field(default_factory=dict)
     unordered: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AbridgedValue(Value):
+    """An answer with so many values that `value` holds only its start. `line` is the reply."""
+
+    line: bytes = field(default=b"", repr=False)
+
+    def whole(self) -> Json:
+        return parse_json(self.line.decode())["result"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,15 +67,16 @@ Outcome: TypeAlias = Value | Refusal
 Reply: TypeAlias = Value | Refusal | Fault
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, and not frozen only because that makes it four times slower to create.
+@dataclass(slots=True)
 class Case:
     """One call and what must come of it. A sample is a case that has no `allowed` outcome yet.
 
     An outcome in `tolerated` only warns, and with `warn_on_error` so does an exception that the
     driver reports; with `may_throw`, such an exception passes.
 
-    `compare` picks one of the suite's named comparisons. `about` sorts the
-    failures of generated cases into kinds, so that one cannot hide another.
+    `compare` picks one of the suite's named comparisons. `about` sorts the failures of generated
+    cases into kinds, so that one cannot hide another.
     """
 
     op: str
@@ -215,7 +227,7 @@ def read_cases(path: Path, samples: bool = False) -> Iterator[tuple[int, Case]]:
         if type(record) is dict and record.keys() == _PLAIN_KEYS:
             name, op, args = record["id"], record["op"], record["args"]
             if type(name) is str and type(op) is str and type(args) is list and name and op:
-                yield number, Case(op, args, (Value(record["value"]),), name)
+                yield number, Case(sys.intern(op), args, (Value(record["value"]),), name)
                 continue
         yield number, case_from_json(record, f"{path}:{number}", samples)
 

@@ -116,7 +116,8 @@ class Finding:
     paste: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, and not frozen only because that makes it four times slower to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Result:
     """What came of one check. `note` says how much was tried, or why nothing was.
 

@@ -25,6 +25,8 @@ from wireproof.process.tree import describe_exit
 # Enough to keep a fast driver busy between our reads, and few enough to retry one by one.
 WINDOW = 1024
 _BATCH_BYTES = 2**20
+# Making a case can take as long as answering it, so the driver starts on the first few at once.
+_LINES_PER_WRITE = 64
 _STRAYS_KEPT = 5
 _CANCEL_POLL_SECONDS = 0.5
 
@@ -35,12 +37,16 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Launch:
-    """How to start a driver, and how a report names it."""
+    """How to start a driver, and how a report names it.
+
+    `abridge` is for a caller that only judges each reply, and so can take an `AbridgedValue`.
+    """
 
     command: Sequence[str]
     target: Target
     cwd: Path | None = None
     env: Mapping[str, str] = field(default_factory=dict)
+    abridge: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +148,7 @@ class CommandDriver:
             line = self._unread.popleft()
             if not line or line.isspace():
                 continue
-            if (answer := protocol.read_reply(line)) is None:
+            if (answer := protocol.read_reply(line, self._launch.abridge)) is None:
                 self.incidents.stray_count += 1
                 if len(self.incidents.strays) < _STRAYS_KEPT:
                     self.incidents.strays.append(protocol.quote(line))
@@ -175,6 +181,9 @@ class CommandDriver:
             size += len(line)
             if len(pending) >= window or size >= _BATCH_BYTES:
                 break
+            if len(lines) == _LINES_PER_WRITE:
+                self._running().send("".join(lines).encode())
+                lines.clear()
         if lines:
             self._running().send("".join(lines).encode())
 

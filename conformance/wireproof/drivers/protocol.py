@@ -3,14 +3,18 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 
-from wireproof.core.cases import Case, Fault, Refusal, Reply, Value
+from wireproof.core.cases import AbridgedValue, Case, Fault, Refusal, Reply, Value
 from wireproof.core.interoperable import has_lone_surrogate
 from wireproof.core.jsonvalue import Json, JsonError, clip, dump_json, parse_json, show
+from wireproof.core.large_json import has_many_values, parse_start
 
 VERSION = 1
 HELLO = "driver.hello"
 _REFUSED = 1
+_RESULT_KEYS = {"jsonrpc", "id", "result"}
+_dump_op = cache(dump_json)
 
 
 class BrokenProtocol(Exception):
@@ -49,20 +53,40 @@ class Hello:
 
 
 def request_line(number: int, op: str, args: list[Json]) -> str:
-    return (
-        f'{{"jsonrpc":"2.0","id":{number},"method":{dump_json(op)},"params":{dump_json(args)}}}\n'
-    )
+    return f'{{"jsonrpc":"2.0","id":{number},"method":{_dump_op(op)},"params":{dump_json(args)}}}\n'
 
 
 def quote(line: bytes) -> str:
     return clip(line.decode(errors="backslashreplace").rstrip("\r"), 300)
 
 
-def read_reply(line: bytes) -> tuple[Json, Reply] | None:
-    """The id that a line answers and its answer, or None for a stray line such as a log."""
+def _read_abridged(line: bytes) -> tuple[Json, Reply] | None:
+    """A sound reply whose result is huge. Anything else is left to be read whole."""
+    try:
+        message, is_abridged = parse_start(line.decode())
+    except (JsonError, UnicodeDecodeError):
+        return None
+    if is_abridged and type(message) is dict and message.keys() == _RESULT_KEYS:
+        return (
+            None
+            if _envelope_flaw(message)
+            else (message["id"], AbridgedValue(message["result"], line))
+        )
+    return None
+
+
+def read_reply(line: bytes, abridge: bool = False) -> tuple[Json, Reply] | None:
+    """The id that a line answers and its answer, or None for a stray line such as a log.
+
+    With `abridge`, a huge answer is given as an `AbridgedValue`.
+    """
+    if abridge and has_many_values(line) and (answer := _read_abridged(line)):
+        return answer
     flaw = ""
     try:
         message = parse_json(line.decode())
+        if type(message) is dict and message.keys() == _RESULT_KEYS and message["jsonrpc"] == "2.0":
+            return message["id"], Value(message["result"])
     except (JsonError, UnicodeDecodeError) as error:
         flaw = str(error) if isinstance(error, JsonError) else "not valid UTF-8"
         try:

@@ -4,9 +4,20 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from wireproof.core.cases import Case, Fault, Outcome, Refusal, Reply, Template, Value, case_to_json
+from wireproof.core.cases import (
+    AbridgedValue,
+    Case,
+    Fault,
+    Outcome,
+    Refusal,
+    Reply,
+    Template,
+    Value,
+    case_to_json,
+)
 from wireproof.core.difference import Difference, first_difference, same_json
-from wireproof.core.jsonvalue import Json, clip, show
+from wireproof.core.jsonvalue import Json, JsonError, clip, show, type_name
+from wireproof.core.large_json import count_values
 from wireproof.core.results import Finding, Level, Status, fingerprint
 from wireproof.core.templates import TemplateMatch
 from wireproof.engine.suite import Comparison, gist
@@ -96,10 +107,10 @@ def _unusual_id(case: Case, wanted: Template, reply: Outcome) -> Breach | None:
 
 def expects_ids(case: Case) -> bool:
     """Whether the case must be asked again, to see that its ids differ each time."""
-    return any(
-        type(wanted) is Template and any(matcher.is_id for matcher in wanted.matchers.values())
-        for wanted in case.allowed
-    )
+    for wanted in case.allowed:
+        if type(wanted) is Template and any(each.is_id for each in wanted.matchers.values()):
+            return True
+    return False
 
 
 def repeated_id(case: Case, replies: Sequence[Reply]) -> Breach | None:
@@ -117,6 +128,23 @@ def repeated_id(case: Case, replies: Sequence[Reply]) -> Breach | None:
     return None
 
 
+def _too_large(case: Case, reply: AbridgedValue, compare: Comparison | None) -> Difference | None:
+    """How the answer is wrong, if its start is proof enough."""
+    kept = count_values(reply.value)
+    for wanted in (*case.allowed, *case.tolerated):
+        if isinstance(wanted, Refusal):
+            continue
+        if compare or isinstance(wanted, Template):
+            # Either may allow any amount inside an answer, or a placeholder for the whole of it.
+            is_open = isinstance(wanted, Template) and isinstance(wanted.value, str)
+            if is_open or type_name(wanted.value) == type_name(reply.value):
+                return None
+        elif count_values(wanted.value) >= kept:
+            return None
+    size = f"{len(reply.line) >> 20} MiB, of which the start is shown"
+    return Difference("", f"the answer is far larger than expected: {size}", "far too large", True)
+
+
 def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
     if isinstance(reply, Fault):
         if case.may_throw and reply.thrown:
@@ -125,6 +153,14 @@ def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) 
         kind = gist(reply.message) if reply.thrown else reply.kind
         return Breach(case, reply, status, Difference("", reply.message, kind))
     compare = comparisons.get(case.compare or case.op)
+    if type(reply) is AbridgedValue:
+        if difference := _too_large(case, reply, compare):
+            status = Status.FAIL if case.level is Level.MUST else Status.WARN
+            return Breach(case, Value(reply.value), status, difference)
+        try:
+            reply = Value(reply.whole())
+        except JsonError as error:
+            return _breach_of(case, Fault("broken reply", f"broken reply ({error})"), comparisons)
     differences = []
     for wanted in case.allowed:
         if (difference := _mismatch(case, wanted, reply, compare)) is None:
@@ -140,6 +176,11 @@ def _breach_of(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) 
 
 def judge(case: Case, reply: Reply, comparisons: Mapping[str, Comparison]) -> Breach | None:
     """An answer that breaks a binding rule as well as an assumed one is a breach of the former."""
+    # Most answers are simply the one that is expected.
+    if type(reply) is Value and type(wanted := case.allowed[0]) is Value:
+        is_plain = (case.compare or case.op) not in comparisons
+        if is_plain and same_json(wanted.value, reply.value):
+            return None
     breach = _breach_of(case, reply, comparisons)
     if breach and breach.status is Status.WARN and case.implied:
         for implied in case.implied(case):

@@ -67,10 +67,9 @@ def near_misses(sample: Json, spelt: tuple[str, ...] = ()) -> Iterator[tuple[str
     # Imported late: it loads a schema validator, which only a sweep that runs should pay for.
     from wireproof.engine.edges import edges_of
 
-    for edge in edges_of(sample, longest_text=0, longest_array=0):
+    for edge in edges_of(sample, longest_text=0, longest_array=0, traps=_TRAPS):
         place = "/".join(map(str, edge.path))
-        if edge.trap in _TRAPS:
-            yield place, edge.value
+        yield place, edge.value
         if edge.trap == "absent" and edge.path[-1] in spelt:
             for text in misspellings(reduce(getitem, edge.path, sample)):
                 yield place, _replaced(sample, edge.path, text)

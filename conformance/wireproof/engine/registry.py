@@ -65,6 +65,7 @@ class Registry:
         return [self.get(name) for name in sorted({suite_of(op) for op in ops} & set(self.ids))]
 
 
+@cache
 def suite_of(op: str) -> str:
     return op.partition(".")[0]
 

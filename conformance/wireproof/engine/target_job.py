@@ -41,7 +41,7 @@ OFFERS_OP = Requirement(
 
 
 def _result(check: Check, status: Status, note: str = "", *findings: Finding) -> Result:
-    suite = suite_of(ops_of(check)[0])
+    suite = suite_of(check.op if isinstance(check, Case) else check.ops[0])
     return Result(check.id, suite, check.requirement or OWN_CASE.id, status, note, findings)
 
 
@@ -150,10 +150,13 @@ class CheckRunner:
 
         def examine(cases: Iterable[Case]) -> Generator[Breach | None, None, None]:
             possible = filter(self._driver.hello.can_hold, cases)
-            levelled = (suite.under(check.requirement, case) for case in possible)
-            with closing(self._driver.ask(levelled)) as replies:
+            comparisons = self._plan.comparisons
+            with closing(self._driver.ask(possible)) as replies:
                 for case, reply in replies:
-                    yield judge(case, reply, self._plan.comparisons)
+                    # The rule only says how grave a breach is, and copying every case is slow.
+                    if breach := judge(case, reply, comparisons):
+                        breach = judge(suite.under(check.requirement, case), reply, comparisons)
+                    yield breach
 
         settings, gaps = self._run.settings, self._run.known_gaps(check.id)
         witnesses = [gap.witness for gap in gaps if gap.witness]
@@ -207,18 +210,13 @@ def prepare(run: JobContext, spec: TargetSpec) -> Plan:
 
 @contextmanager
 def started_runner(run: JobContext, spec: TargetSpec, plan: Plan) -> Iterator[CheckRunner]:
-    launch = spec.launch(plan.involved, plan.own_ops)
+    launch = replace(spec.launch(plan.involved, plan.own_ops), abridge=True)
     with closing(start_driver(launch, run.settings.patience, run.settings.jobs)) as driver:
         run.update_target(named_by_hello(launch.target, driver.hello))
         try:
             yield CheckRunner(run, spec, plan, driver)
         finally:
             record_incidents(run, driver.incidents)
-
-
-# The former names, until every importer has moved.
-Examination = CheckRunner
-examining = started_runner
 
 
 def judge_target(run: JobContext, spec: TargetSpec) -> None:

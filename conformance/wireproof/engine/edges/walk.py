@@ -6,7 +6,7 @@ the sample shows, such as an optional member or another branch of a union, an ex
 put in and walked as well.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -231,17 +231,19 @@ def edges_of(
     longest_text: int = 100_000,
     longest_array: int = 1000,
     inside_texts: bool = False,
+    traps: Collection[str] = (),
 ) -> Iterator[Edge]:
     """Every edge around `sample`, in a fixed order. No two are the same, and none is the sample.
 
     The two lengths cap the usual limits that are tried. A schema's own bounds are always tried.
-    `inside_texts` adds edges for each part of a text, for code that parses it.
+    `inside_texts` adds edges for each part of a text, for code that parses it. If `traps`
+    names any, only those are tried.
     """
     seen, names = {dump_json(sample)}, set[str]()
     excused = {place for place, _ in schema.errors(sample)} if schema else set()
     walk = _Walk(longest_text, longest_array, inside_texts)
     for edge in walk.changes(sample, schema or JsonSchema(True)):
-        if (text := dump_json(edge.value)) in seen:
+        if (traps and edge.trap not in traps) or (text := dump_json(edge.value)) in seen:
             continue
         seen.add(text)
         name, number = edge.name, 1
