@@ -140,6 +140,12 @@ def test_the_core_set_demands_that_its_rules_arise(check):
     assert check(TOUR, "--require", "cancel", "--require", "load").status == 0
 
 
+def test_the_core_set_binds_v2_too(check):
+    asked = ask(0, "initialize", protocolVersion=2, info=INFO)
+    done = check([asked, give(0, protocolVersion=2, info=INFO), END], "--require", "core")
+    assert "acp.v2.agent.58a" in done.requirements("fail")
+
+
 def test_require_turns_untested_into_failure(cli, check):
     assert check(during(cancel()), "--require", "acp.agent.70").status == 1
     assert check(TOUR, "--side", "agent", "--require", "acp.client.10").status == 1
