@@ -12,7 +12,9 @@ def _initialize(client: ClientV2, params: Json) -> None:
 
 def old_versions(client: ClientV2) -> None:
     """No agent speaks version 0. One that refuses it is asked for 1, as a v1 client would ask."""
-    if client.initialize({}, protocolVersion=0).result is None:
+    is_refused = client.initialize({}, protocolVersion=0).result is None
+    # A server takes only one `initialize` on a connection.
+    if is_refused and not client.spec.url:
         _initialize(client, Client.initialize_params({}))
 
 

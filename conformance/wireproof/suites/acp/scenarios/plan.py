@@ -18,7 +18,8 @@ class Scenario:
     """`play` is given the plan's client. `after` names earlier scenarios that it builds on.
 
     With `needs_model` it runs only under the scripted model. With `needs_anything_passed` it does
-    not run over HTTP, where a server may refuse its messages before they reach the agent.
+    not run over HTTP, where a server may refuse its messages before they reach the agent. With
+    `needs_stdio` it does not run at a URL, where the server itself handles the handshake.
     """
 
     play: Callable[[Any], None]
@@ -26,6 +27,7 @@ class Scenario:
     after: tuple[str, ...] = ("first-turn",)
     needs_model: bool = False
     needs_anything_passed: bool = False
+    needs_stdio: bool = False
 
 
 @dataclass(frozen=True)

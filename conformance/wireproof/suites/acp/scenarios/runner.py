@@ -45,6 +45,7 @@ class ScenarioRunner:
                 for name, scenario in group.scenarios.items()
                 if name in needed and name not in spec.skip
                 if spec.scripted_model or not scenario.needs_model
+                if not (spec.url and scenario.needs_stdio)
             ]
             while waiting and not self._judge.problems:
                 self._connect(group, waiting)

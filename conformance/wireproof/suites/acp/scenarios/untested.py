@@ -18,6 +18,8 @@ def live_cause(plan: ScenarioPlan, spec: AgentSpec, progress: Progress, rule_nam
     showing = plan.showing(rule_name)
     if set(showing) <= set(spec.skip):
         return f"It needs the scenario {' or '.join(showing)}, which was skipped."
+    if spec.url and all(plan.scenarios[name].needs_stdio for name in showing):
+        return "It needs a handshake that a server does not pass on. Try the agent on stdio."
     if rule_name in _NEED_A_PERMISSION_REQUEST and progress.why_never_asked and not progress.asking:
         return progress.why_never_asked.strip()
     if rule_name in _NEED_A_GRANT and spec.refuse_permission:
