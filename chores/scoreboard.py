@@ -34,10 +34,13 @@ class Peer:
     registry: str
     package: str
     command: str
+    # Tells apart the rows of one package.
+    variant: str = ""
 
     @property
     def page(self) -> str:
-        return f"{self.registry.lower()}-{self.package.lstrip('@').replace('/', '-')}.md"
+        words = [self.registry.lower(), *self.package.lstrip("@").split("/"), self.variant]
+        return "-".join(filter(None, words)) + ".md"
 
     def release(self, folder: Path) -> str:
         if self.registry == "PyPI":
@@ -60,6 +63,8 @@ PEERS = [
     ),
     Peer("npm", "@agentclientprotocol/sdk", "agent -- node examples/acp/agent.mjs"),
     Peer("PyPI", "agent-client-protocol", "agent -- python examples/acp/agent.py"),
+    Peer("npm", "@agentclientprotocol/sdk", "agent -- node examples/acp/agent-v2.mjs", "v2"),
+    Peer("PyPI", "agent-client-protocol", "agent -- python examples/acp/agent_v2.py", "v2"),
 ]
 
 
@@ -80,7 +85,7 @@ def _row(peer: Peer, folder: Path, report: Report) -> list[str]:
         for statuses in (FAILING, {Status.WARN})
     )
     return [
-        f"{peer.registry} [{code(peer.package)}]({peer.page})",
+        f"{peer.registry} [{code(peer.package)}]({peer.page}) {peer.variant}".strip(),
         peer.release(folder),
         " ".join(map(code, wording.counts_by_suite(report))),
         report.verdict.value,

@@ -76,7 +76,7 @@ class Session {
     const say = (text) => this.retain({ sessionUpdate: "agent_message_chunk", messageId, content: { type: "text", text } });
     await this.retain({ sessionUpdate: "agent_message", messageId, content: [] });
     if (/^count/i.test(text)) {
-      for (let number = 1; number <= 300 && !signal.aborted; number++) {
+      for (let number = 1; number <= 100 && !signal.aborted; number++) {
         await say(`${number}\n`);
         await sleep(20);
       }

@@ -68,7 +68,8 @@ _WITH_NOTHING = {
     "unsupported-mcp": Scenario(
         sessions.unsupported_mcp, ("unsupported-mcp-transport-is-invalid",)
     ),
-    **_shared("mcp-remote", "rich-content", "extra-folders", "meta"),
+    **_shared("mcp-remote", "rich-content", "extra-folders"),
+    "meta": Scenario(prompts.meta),
     "unusable-system-prompt": Scenario(sessions.unusable_system_prompt),
     "bad-replay-start": Scenario(sessions.bad_replay_start, ("unknown-replay-cursor-is-invalid",)),
     "closed-session": Scenario(sessions.closed_session),

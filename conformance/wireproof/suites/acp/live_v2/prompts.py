@@ -102,6 +102,19 @@ def prompt_to_a_child(client: ClientV2) -> None:
         client.call("session/list", {})
 
 
+def meta(client: ClientV2) -> None:
+    """A key of `_meta` that is spelt like a parameter must not be taken for that parameter."""
+    other = client.new_session(_meta={"wireproof": {"probe": True}})
+    client.need_prompt()
+    intent, went_astray = client.intents.reply(), client.editor.activity[other.id].endings
+    turn = client.begin_turn(client.new_session(), intent, _meta={"session_id": other.id})
+    client.peer.wait(turn.request, client.timeouts.turn, unless=lambda: went_astray)
+    if turn.done:
+        client.finish_turn(turn)
+    else:
+        client.stop_waiting_for(turn)
+
+
 def repeated_key(client: ClientV2) -> None:
     """It comes again during the work, after it, after a close, and then with other words."""
     client.need_prompt()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.acp_live.runs import REFERENCE, faulty
-from tests.acp_v2_live.runs import only
+from tests.acp_live.v2.runs import only
 from wireproof.suites.acp.versions import VersionRule
 from wireproof.suites.acp.versions.outcomes import shown_text
 
@@ -41,6 +41,12 @@ def test_an_agent_with_both_versions_is_judged_in_v1_with_a_note(cli):
     assert statuses(both, "acp/") == statuses(old, "acp/")
     assert "also offers ACP v2" in both.stdout
     assert "v2" not in old.stdout
+
+
+def test_v2_is_noted_also_if_the_agent_refuses_versions_from_the_future(cli):
+    options = ["--scripted-model", *only("first-turn", "future-version")]
+    done = cli("agent", *options, "--", *TWO_VERSIONS, "knows_no_future")
+    assert "also offers ACP v2" in done.stdout
 
 
 def test_an_agent_with_only_v2_is_judged_in_v2(cli):

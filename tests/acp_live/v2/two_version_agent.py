@@ -1,6 +1,6 @@
 """An agent with a model that speaks ACP v1 and v2: `python two_version_agent.py FAULT...`.
 
-It does only what a comparison of the versions needs. Each fault changes its v2 side alone.
+It does only what a comparison of the versions needs. Most faults change its v2 side alone.
 """
 
 import json
@@ -141,6 +141,8 @@ class Session:
 
 def answer(method, params):
     global version
+    if method == "initialize" and params["protocolVersion"] > 2 and "knows_no_future" in sys.argv:
+        return None
     if method == "initialize":
         version = min(params["protocolVersion"], 2)
         if version == 2:
