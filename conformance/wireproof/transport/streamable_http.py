@@ -18,6 +18,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from aiohttp import ClientResponse
+
 from wireproof.core import limits
 from wireproof.core.jsonvalue import Json, JsonError, clip, dump_json, member, parse_json
 from wireproof.process.lines import EndOfOutput, LineSplitter, LineTooLong
@@ -34,6 +36,7 @@ STREAM_HEADERS = {"Accept": "text/event-stream"}
 # Their results come on the connection's stream, although they are about a session.
 RESULTS_ON_THE_CONNECTION = ("session/new", "session/load")
 
+_REOPENING_METHODS = ("session/load", "session/resume")
 _QUEUED_MESSAGES = 64
 _CLOSE_SECONDS = 1.0
 # A server may send a stream's headers only with its first event, which may need our POST.
@@ -114,6 +117,14 @@ class StreamableHttpTransport:
         while True:
             await self._post(await self._outgoing.get())
 
+    async def _exchange(self, line: bytes, session: str | None) -> tuple[ClientResponse, bytes]:
+        headers = POST_HEADERS | self._headers(session)
+        async with (
+            network_errors(self._seconds),
+            self._http.post(self._url, data=line, headers=headers) as response,
+        ):
+            return response, await read_body(response, limits.LINE_BYTES)
+
     async def _post(self, line: bytes) -> None:
         message = parsed_message(line)
         method, key = member(message, "method"), dump_json(member(message, "id"))
@@ -125,13 +136,10 @@ class StreamableHttpTransport:
                 self._our_requests[key] = (str(method), session)
         if session is not None and self._connection:
             await self._open_stream(session)
-        async with (
-            network_errors(self._seconds),
-            self._http.post(
-                self._url, data=line, headers=POST_HEADERS | self._headers(session)
-            ) as response,
-        ):
-            body = await read_body(response, limits.LINE_BYTES)
+        response, body = await self._exchange(line, session)
+        if response.status == 404 and method in _REOPENING_METHODS:
+            # The Python SDK's server refuses the header of a session that it has not yet loaded.
+            response, body = await self._exchange(line, None)
         what = clip(str(method), 60) if method else "a message with no method"
         if self._connection:
             self.observations.post_statuses[what, response.status] += 1

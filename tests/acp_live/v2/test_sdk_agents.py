@@ -62,6 +62,7 @@ def test_the_v1_agents_pass_over_http(cli, node, examples, serve, sdk):
     expected = [] if sdk == "typescript" else ["acp-http/server/messages-take-their-stream"]
     assert [name for name in done.ids("warn") if name.startswith("acp-http/")] == expected
     assert {"cancelled-turn-answers-cancelled", "posts-are-accepted"} <= names(done, "pass")
+    assert "session/load with HTTP 404" not in done.stdout
     assert "load-answers-after-the-replay" in names(done, "untested")
 
 
