@@ -63,6 +63,13 @@ def agents(session: nox.Session) -> None:
 
 
 @nox.session
+def clients(session: nox.Session) -> None:
+    """Judge a released ACP client and those on both SDKs, and rewrite reports/clients."""
+    session.install("-e", ".[test]")
+    session.run("python", "-m", "chores.client_scoreboard")
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Measure each speed goal beside its baseline. Name rows to run only those."""
     session.install("-e", ".[test]")

@@ -25,7 +25,8 @@ _OPENING = """\
 
 What Wireproof finds in real packages. `nox -s reports` rewrites this folder. The two ACP SDKs are
 judged through [our own small agents](../examples/acp), so a warning there may be the agent's.
-[Seven released ACP agents](agents/README.md) have a scoreboard of their own.
+[Seven released ACP agents](agents/README.md) and [ACP clients](clients/README.md) have scoreboards
+of their own.
 """
 
 

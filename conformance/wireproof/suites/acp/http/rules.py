@@ -127,6 +127,10 @@ def judge_client_duties(duties: Counter[tuple[ClientDuty, bool]]) -> list[Result
 def add_http_results(run: JobContext, results: list[Result]) -> None:
     run.use(SUITE)
     run.pass_over(rule.check_id for rule in HttpRule)
+    sides = {result.requirement.rpartition(".")[0] for result in results}
+    for rule in SUITE.requirements.values():
+        if rule.id.rpartition(".")[0] not in sides:
+            run.cite([replace(rule, unchecked="This side was not judged.", out_of_scope=True)])
     for result in results:
         if run.selects(result.id, result.requirement, SUITE.id):
             run.add(result)

@@ -61,14 +61,16 @@ class TourRules(Listener):
 
     def begin(self) -> None:
         self._last_call: Line | None = None
-        # The lines of the latest request that the client answered, and of its reply.
-        self._last_served: tuple[Line, Line] | None = None
-        self._blamed: set[AcpCall] = set()
+        # Each open request that needs no person. Once the client has answered another that was
+        # sent after the wait for it, the lines of that exchange.
+        self._awaited: dict[AcpCall, tuple[Line, ...]] = {}
 
     @on(Moment.CALL)
     def see_call(self, call: AcpCall) -> None:
         if call.side is Side.AGENT:
             self._last_call = call.line
+            if call.is_request and type(probed(call, "patience")) in (int, float):
+                self._awaited[call] = ()
 
     @on(Moment.RESULT)
     @on(Moment.ERROR)
@@ -77,8 +79,10 @@ class TourRules(Listener):
         if call.side is Side.CLIENT:
             self._last_call = reply.line
             return
-        if not self._last_served or self._last_served[0].number < call.line.number:
-            self._last_served = reply.lines
+        self._awaited.pop(call, None)
+        for earlier, proof in self._awaited.items():
+            if not proof and _is_after_the_wait(call.line, earlier):
+                self._awaited[earlier] = reply.lines
         if delivery := delivery_of(call):
             is_mangled = dump_json(REPLACEMENT_CHARACTER)[1:-1] in dump_json(reply.error)
             fault = "a character that was cut in two comes back as U+FFFD"
@@ -86,15 +90,15 @@ class TourRules(Listener):
 
     @on(Moment.UNANSWERED)
     def see_blame(self, call: AcpCall) -> None:
-        self._blamed.add(call)
+        self._awaited.pop(call, None)
 
     @on(Moment.CLOSE)
     def judge_silences(self, closing: Closing) -> None:
         is_explained = False
-        for call in sorted(self.connection.open_requests[Side.AGENT], key=_line_number):
-            if call in self._blamed or type(probed(call, "patience")) not in (int, float):
-                continue
-            served = self._last_served
+        still_open = set(self.connection.open_requests[Side.AGENT])
+        for call, proof in self._awaited.items():
+            if call not in still_open:
+                continue  # Its reply was garbled, which another rule has reported.
             if delivery := delivery_of(call):
                 if not (call.turn and call.turn.cancel):
                     fault = f"{delivery[1]} got no response"
@@ -102,11 +106,11 @@ class TourRules(Listener):
                     detail = size if probed(call, "delivery") == "long" else ""
                     self.client.broke(delivery[0], fault, call.line, closing.line, detail=detail)
                 is_explained = True
-            elif served and _is_after_the_wait(served[0], call):
-                self._blame(call, "though later requests did", *served, warn=False)
+            elif proof:
+                self._blame(call, "the client answered a later one", *proof, warn=False)
             elif not is_explained and _is_after_the_wait(self._last_call, call):
                 # The client may have stalled here. That would explain all the rest.
-                self._blame(call, "and nor did any later request", closing.line, warn=True)
+                self._blame(call, "nor did any later request", closing.line, warn=True)
                 is_explained = True
 
     def _blame(self, call: AcpCall, detail: str, *lines: Line, warn: bool) -> None:
@@ -119,10 +123,6 @@ class TourRules(Listener):
         for rule in rules:
             fault = f"{name} got no response"
             self.client.broke(rule, fault, *lines, call.line, detail=detail, warn=warn)
-
-
-def _line_number(call: AcpCall) -> int:
-    return call.line.number
 
 
 def _is_after_the_wait(line: Line | None, call: AcpCall) -> bool:
