@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.acp_live.runs import calls, entries, faulty, only, rules, sent, with_model
+from tests.acp_live.runs import calls, entries, faulty, findings, only, rules, sent, with_model
 from wireproof.suites.acp import SUITE
 from wireproof.suites.acp.catalogue import rule_names
 from wireproof.suites.acp.scenarios.groups import V1_PLAN
@@ -29,6 +29,11 @@ def test_a_right_agent_keeps_every_rule_that_needs_the_model(cli):
         if name.startswith("acp.agent.") and ("model" in rule.statement or "disk" in rule.statement)
     }
     assert worded | {"36", "39", "51", "70", "81", "unknown-outcome"} <= rules(done, "pass")
+
+    notes = [done.results[name]["note"] for name in done.ids("untested")]
+    assert notes and not any("--scripted-model" in note for note in notes)
+    (finding,) = findings(done, 43)
+    assert finding["scenario"] == "mcp-stdio"
 
     again = cli("check", "wireproof-out/agent-trace.jsonl", "--out", "again")
     assert again.ids("pass") == done.ids("pass")

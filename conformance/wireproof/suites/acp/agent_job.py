@@ -22,6 +22,7 @@ from wireproof.suites.acp.live_judge import LiveJudge, introduced, judged_trace
 from wireproof.suites.acp.replay.comparison import SAME_AS_RECORDED, compare_replay
 from wireproof.suites.acp.replay.golden_trace import GoldenTrace, read_golden_trace
 from wireproof.suites.acp.replay.player import play
+from wireproof.suites.acp.scenarios.untested import without_what_was_tried
 from wireproof.suites.acp.version_run import PLANS, VersionRun, also_offers_v2, why_not_v2
 from wireproof.suites.acp.versions.job import add_comparison
 
@@ -72,8 +73,12 @@ class _AgentJob:
         self._judge = judge = LiveJudge(
             Side.AGENT, agent.spec.schema, agent.stderr_at, agent.workspace.root, wanted
         )
-        judge.live_cause = lambda check: self._in_version[version_of(check)].why_untested(check)
+        judge.live_cause = self._why_untested
         judge.group_of = lambda check: self._in_version[version_of(check)].shard_group(check)
+
+    def _why_untested(self, check_id: str, advice: str) -> str:
+        cause = self._in_version[version_of(check_id)].why_untested(check_id)
+        return cause or without_what_was_tried(advice, self._spec)
 
     def judge(self, replays: Sequence[GoldenTrace], scenarios: bool) -> None:
         """Whatever ends the conversation, the results so far are added to the run."""

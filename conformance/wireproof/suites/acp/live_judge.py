@@ -25,6 +25,10 @@ def introduced(target: Target, info: Json) -> Target:
     return replace(target, name=name, version=version, reference=target.reference or name == NAME)
 
 
+def _quoted_lines(finding: Finding) -> list[int]:
+    return [int(line.partition(" ")[0]) for line in finding.trace]
+
+
 @dataclass(frozen=True)
 class JudgedTrace:
     """A trace in the making: what `recorder` takes is written to `path` and judged at once."""
@@ -43,6 +47,11 @@ class JudgedTrace:
         index = bisect_right(self._scenarios, line, key=lambda start: start[0])
         return self._scenarios[index - 1][1]
 
+    def scenario_of(self, finding: Finding) -> str:
+        """A fault that shows only at the connection's end gets the scenario that led to it."""
+        lines = [self.line_of(finding), *reversed(_quoted_lines(finding))]
+        return next(filter(None, map(self.scenario_at, lines)), "")
+
     def line_of(self, finding: Finding) -> int:
         """The finding's line in this trace, or 0 if it was found in another."""
         path, _, line = finding.place.rpartition(":")
@@ -52,8 +61,8 @@ class JudgedTrace:
 class LiveJudge(Judge):
     """`stderr_at` holds the end of the peer's stderr, under the places that it may explain.
 
-    A job may set two functions of a check's id. `live_cause` says what in this run kept an untested
-    rule from arising, and `group_of` which checks belong in one shard.
+    A job may set two functions of a check's id. `live_cause` is also given the general advice for
+    an untested rule, and fits it to this run. `group_of` says which checks belong in one shard.
     """
 
     def __init__(
@@ -65,7 +74,7 @@ class LiveJudge(Judge):
         versions: Iterable[int] = (),
     ) -> None:
         super().__init__([side], schema, versions)
-        self.live_cause: Callable[[str], str] = lambda _: ""
+        self.live_cause: Callable[[str, str], str] = lambda _, advice: advice
         self.group_of: Callable[[str], str] = lambda _: ""
         self.finished_traces: list[JudgedTrace] = []
         self._workspace = workspace
@@ -83,7 +92,7 @@ class LiveJudge(Judge):
                 # How often a rule held depends on how much was said before a cancel landed.
                 note = ""
             elif result.status is Status.UNTESTED:
-                note = self.live_cause(result.id) or note
+                note = self.live_cause(result.id, note)
             findings = [
                 self._presented(finding, conversations.get(id(finding), ()))
                 for finding in result.findings
@@ -95,10 +104,7 @@ class LiveJudge(Judge):
         conversations: dict[int, Sequence[ConversationLine]] = {}
         for trace in self.finished_traces:
             if firsts := [each for each in findings if each.count and trace.line_of(each)]:
-                places = [
-                    (trace.line_of(each), [int(line.partition(" ")[0]) for line in each.trace])
-                    for each in firsts
-                ]
+                places = [(trace.line_of(each), _quoted_lines(each)) for each in firsts]
                 conversations.update(
                     zip(map(id, firsts), excerpts(trace.path, places), strict=True)
                 )
@@ -112,7 +118,7 @@ class LiveJudge(Judge):
             message=plain(finding.message),
             trace=tuple(map(plain, finding.trace)),
             stderr=self._stderr_at.get(finding.place, ""),
-            scenario=traces[0].scenario_at(traces[0].line_of(finding)) if traces else "",
+            scenario=traces[0].scenario_of(finding) if traces else "",
             conversation=tuple(replace(line, text=plain(line.text)) for line in conversation),
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.events import Defect, Moment, on
-from wireproof.jsonrpc.evidence import Account, Line
+from wireproof.jsonrpc.evidence import Account, Line, got
 from wireproof.jsonrpc.reading import integer_at, list_at, text_at, texts_in
 from wireproof.suites.acp.conversation import (
     PERMISSION,
@@ -49,10 +49,12 @@ class PathRules(Listener):
         warn: bool = False,
     ) -> bool:
         """Return whether none of the paths is relative."""
-        kept = [is_absolute(path) for path in paths if not self.connection.is_redacted(path)]
-        for is_kept in kept:
-            account.expect(rule, is_kept, f"{what} is relative", line, warn=warn)
-        return all(kept)
+        judged = [path for path in paths if not self.connection.is_redacted(path)]
+        relative = [path for path in judged if not is_absolute(path)]
+        account.held_each([rule] * (len(judged) - len(relative)))
+        for path in relative:
+            account.broke(rule, f"{what} is relative", line, detail=got(path), warn=warn)
+        return not relative
 
     def _judge_line_number(self, holder: Json, line: Line) -> None:
         if (number := integer_at(holder, "line")) is not None:

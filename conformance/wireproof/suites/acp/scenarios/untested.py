@@ -27,3 +27,18 @@ def live_cause(plan: ScenarioPlan, spec: AgentSpec, progress: Progress, rule_nam
     if rule_name == "logout-ends-the-login" and not (spec.logout or spec.scripted_model):
         return "It needs a logout, which would end your login. Try --scripted-model, or --logout."
     return ""
+
+
+def without_what_was_tried(advice: str, spec: AgentSpec) -> str:
+    """A rule's general advice, which must not suggest the very command that is running."""
+    needs, _, suggestion = advice.partition(" Try ")
+    is_narrowed = spec.skip or spec.max_prompts is not None or spec.replay
+    if suggestion == "`wireproof agent`." and not is_narrowed:
+        return f"{needs} No scenario led this agent there."
+    if not (spec.scripted_model and "--scripted-model" in suggestion):
+        return advice
+    if "mode " in suggestion:
+        return f"{needs} Try a --mode in which the agent asks."
+    if other_way := suggestion.partition(", or ")[2]:
+        return f"{needs} With the agent's own model, try {other_way}"
+    return f"{needs} The scripted model did not lead this agent there."
