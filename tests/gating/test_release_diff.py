@@ -52,7 +52,7 @@ def release(checkout):
     def compare(port, *words):
         checkout.write(PORT, port)
         checkout.commit()
-        return checkout("diff", "v1", "HEAD", *words)
+        return checkout("diff", "v1", "HEAD", "--no-tracing", *words)
 
     return compare
 
