@@ -47,6 +47,7 @@ class AcceptanceRulesV2(AcceptanceRules):
         if (
             call.method == PROMPT
             and reply.code == Code.INVALID_PARAMS
+            and not call.defect
             and "idempotencyKey" in call.params
         ):
             if call.params["idempotencyKey"] is None:
