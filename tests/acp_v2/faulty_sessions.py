@@ -30,7 +30,7 @@ def delete(id=6):
 
 
 def reading(path):
-    sent = probed(prompt(), relative="notes.txt")
+    sent = probed(prompt(), relative="notes.txt", launch="/launch")
     shown = tool(status="failed", locations=[{"path": path}])
     return session(sent, *begin()[1:], shown, idle())
 
@@ -93,6 +93,10 @@ SESSION_FAULTS = {
     "an unadvertised system prompt is taken": (
         "~29 c27c",
         made(BARE_AGENT, systemPrompt=system_prompt()),
+    ),
+    "an image in a system prompt": (
+        "c27c",
+        set_up(deny(1, -32602), systemPrompt={"mode": "append", "content": [IMAGE]}),
     ),
     "a busy new session says so too early": (
         "30",
@@ -449,7 +453,7 @@ TOOL_FAULTS = {
     "a value that is not offered": ("75b", session(configOptions=[select("a", "z", "xy")])),
     "only the option that was set": (
         "76a",
-        configured(set_option("effort", "high"), give(5, configOptions=settings("high")[1:])),
+        configured(set_option("effort", "low"), give(5, configOptions=settings()[1:])),
     ),
     "an update with one option": (
         "~76b",

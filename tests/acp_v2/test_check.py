@@ -41,6 +41,11 @@ def test_a_report_on_v1_holds_nothing_of_v2(check):
     assert "v2" not in json.dumps([done.report["requirements"], done.report.get("notes")])
 
 
+def test_a_set_demands_the_rules_of_the_version_that_is_judged(check):
+    done = check(session(*turn()), "--require", "permission")
+    assert done.requirements("fail") == {"acp.v2.agent.69", "acp.v2.agent.70"}
+
+
 def test_a_log_of_bare_v2_messages_is_judged_in_v2(cli):
     lines = [json.dumps(entry.message) for entry in session(*begin(), idle("done"))[:-1]]
     cli.write("agent.log", "\n".join(lines))

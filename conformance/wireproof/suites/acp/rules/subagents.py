@@ -5,7 +5,7 @@ becomes proof once that session is announced as a child.
 """
 
 from wireproof.jsonrpc.events import Moment, on
-from wireproof.jsonrpc.evidence import Line
+from wireproof.jsonrpc.evidence import Line, RuleName
 from wireproof.jsonrpc.reading import text_at
 from wireproof.jsonrpc.recent import Recent
 from wireproof.jsonrpc.trace import Side
@@ -18,6 +18,10 @@ class _Parents(Recent[str, tuple[str, Line]]):
 
 
 class SubagentRules(Listener):
+    # The method that replays a session.
+    replaying_method = LOAD
+    rule: RuleName = Rule.SUBAGENTS_ARE_ANNOUNCED_FIRST
+
     def begin(self) -> None:
         # The first line that named each session which nobody had set up or announced.
         self._unannounced: Recent[str, Line] = Recent()
@@ -32,7 +36,8 @@ class SubagentRules(Listener):
             self._unannounced.put(session_id, line.kept())
 
     def _is_loading(self) -> bool:
-        return any(call.method == LOAD for call in self.connection.open_requests[Side.CLIENT])
+        asked = self.connection.open_requests[Side.CLIENT]
+        return any(call.method == self.replaying_method for call in asked)
 
     @on(Moment.CALL)
     def see_call(self, call: AcpCall) -> None:
@@ -47,7 +52,7 @@ class SubagentRules(Listener):
 
     @on(SessionMoment.UPDATE, "subagent_update")
     def judge_announcement(self, update: Update) -> None:
-        child, rule = text_at(update.body, "sessionId"), Rule.SUBAGENTS_ARE_ANNOUNCED_FIRST
+        child, rule = text_at(update.body, "sessionId"), self.rule
         if child is None:
             return
         self.connection.gates.see("uses", {"subagents": True})

@@ -17,7 +17,10 @@ from wireproof.suites.acp.v2.items import ItemState
 from wireproof.suites.acp.v2.rules.acceptance import AcceptanceRulesV2
 from wireproof.suites.acp.v2.rules.background import BackgroundRules
 from wireproof.suites.acp.v2.rules.cancellation import CancelledWorkRules, OpenRequestRules
-from wireproof.suites.acp.v2.rules.capabilities import AgentCapabilityRulesV2
+from wireproof.suites.acp.v2.rules.capabilities import (
+    AgentCapabilityRulesV2,
+    ClientSystemPromptRulesV2,
+)
 from wireproof.suites.acp.v2.rules.content import ContentRules
 from wireproof.suites.acp.v2.rules.elicitation import ElicitationRulesV2
 from wireproof.suites.acp.v2.rules.endings import SessionEndRules
@@ -29,7 +32,7 @@ from wireproof.suites.acp.v2.rules.messages import PathRulesV2, ShapeRulesV2
 from wireproof.suites.acp.v2.rules.prompts import PromptRules
 from wireproof.suites.acp.v2.rules.refusals import RefusalRulesV2, UnsupportedValueRules
 from wireproof.suites.acp.v2.rules.resume import ResumeRules
-from wireproof.suites.acp.v2.rules.sessions import SessionNameRules
+from wireproof.suites.acp.v2.rules.sessions import SessionNameRules, SubagentRulesV2
 from wireproof.suites.acp.v2.rules.settings import SettingRulesV2
 from wireproof.suites.acp.v2.rules.states import BlockedWorkRules, WorkRules
 from wireproof.suites.acp.v2.rules.tools import FileRulesV2, PermissionRules, ToolCallRules
@@ -69,6 +72,8 @@ V2 = Dialect(
         ResumeRules,
         ListingRules,
         SessionNameRules,
+        SubagentRulesV2,
+        ClientSystemPromptRulesV2,
         SettingRulesV2,
         ToolCallRules,
         PermissionRules,

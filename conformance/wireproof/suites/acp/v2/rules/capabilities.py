@@ -1,15 +1,19 @@
 """The client uses only what a v2 agent offers."""
 
-from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.events import Defect, Moment, on
-from wireproof.jsonrpc.reading import list_at, text_at, texts_in
+from wireproof.jsonrpc.reading import list_at, texts_in
 from wireproof.suites.acp.conversation import CLOSE, NEW, PROMPT, RESUME, AcpCall
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.rules.capabilities import AgentCapabilityRules
+from wireproof.suites.acp.rules.client_system_prompt import ClientSystemPromptRules
 from wireproof.suites.acp.v2.names import RuleV2
 from wireproof.suites.acp.v2.sessions import DELETE, LIST
 
 MCP_TRANSPORTS = ("stdio", "http")
+
+
+class ClientSystemPromptRulesV2(ClientSystemPromptRules):
+    capability, rule = "session.systemPrompt", Rule.SESSION_EXTRAS_NEED_THE_CAPABILITY
 
 
 class AgentCapabilityRulesV2(AgentCapabilityRules):
@@ -31,10 +35,6 @@ class AgentCapabilityRulesV2(AgentCapabilityRules):
         }
         if list_at(params, "additionalDirectories"):
             used["additionalDirectories"] = "additionalDirectories"
-        if (system_prompt := member(params, "systemPrompt")) is not None:
-            used["systemPrompt"] = "systemPrompt"
-        if text_at(system_prompt, "mode") == "override":
-            used["systemPrompt.mode.override"] = "the mode override"
         self.client.held(rule)
         for capability, what in used.items():
             self._judge(rule, f"session.{capability}", what, call, Defect.IRREGULAR)

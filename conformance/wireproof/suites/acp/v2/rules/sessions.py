@@ -7,9 +7,9 @@ from wireproof.jsonrpc.events import Moment, on
 from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.reading import list_at, text_at, texts_in
 from wireproof.jsonrpc.recent import Recent
-from wireproof.jsonrpc.trace import Side
-from wireproof.suites.acp.conversation import AcpCall, AcpReply, SessionMoment, Update
+from wireproof.suites.acp.conversation import RESUME, AcpReply, SessionMoment, Update
 from wireproof.suites.acp.names import Rule
+from wireproof.suites.acp.rules.subagents import SubagentRules
 from wireproof.suites.acp.v2.activity import ListenerV2, WorkMoment
 from wireproof.suites.acp.v2.items import content_in
 from wireproof.suites.acp.v2.names import RuleV2
@@ -26,14 +26,7 @@ def _time_of(spelling: str) -> datetime | None:
 
 class SessionNameRules(ListenerV2):
     def begin(self) -> None:
-        # Where the agent first named each session that was not known then.
-        self._named_early: Recent[str, Line] = Recent()
         self._children: Recent[str, Line] = Recent()
-
-    def _see_name(self, name: str, line: Line) -> None:
-        session = self.connection.find_session(name)
-        if not (session and (session.origin or session.opening)) and name not in self._named_early:
-            self._named_early.put(name, line.kept())
 
     @on(SessionMoment.UPDATE)
     def judge_session(self, update: Update) -> None:
@@ -45,31 +38,10 @@ class SessionNameRules(ListenerV2):
             fault = "an update names a session that is unknown"
             self.agent.broke(Rule.UPDATES_NAME_THEIR_SESSION, fault, update.line)
 
-    @on(Moment.CALL)
-    def see_call(self, call: AcpCall) -> None:
-        if call.side is Side.AGENT and call.is_known and call.session_id is not None:
-            self._see_name(call.session_id, call.line)
-
-    @on(WorkMoment.LIVE, "tool_call_update", "tool_call_content_chunk", "session_message")
-    def see_references(self, update: Update) -> None:
-        shown = [each for each in content_in(update.body) if text_at(each, "type") == "session"]
-        names = texts_in(shown, "sessionId")
-        names += texts_in(
-            [update.body.get("senderSessionId"), update.body.get("recipientSessionId")]
-        )
-        for name in names:
-            self._see_name(name, update.line)
-
     @on(SessionMoment.UPDATE, "subagent_update")
-    def judge_announcement(self, update: Update) -> None:
-        name = text_at(update.body, "sessionId")
-        if name is not None and name not in self._children:
+    def see_child(self, update: Update) -> None:
+        if (name := text_at(update.body, "sessionId")) is not None:
             self._children.put(name, update.line.kept())
-            early, fault = (
-                self._named_early.pop(name, None),
-                "a child is named before it is announced",
-            )
-            self.agent.expect(RuleV2.CHILDREN_ARE_ANNOUNCED, not early, fault, early, update.line)
 
     @on(Moment.RESULT, LIST)
     def judge_listing(self, reply: AcpReply) -> None:
@@ -83,3 +55,13 @@ class SessionNameRules(ListenerV2):
             is_sorted = all(first >= second for first, second in pairwise(times))
             fault = "a session is listed after one with older activity"
             self.agent.expect(RuleV2.RECENT_SESSIONS_COME_FIRST, is_sorted, fault, *reply.lines)
+
+
+class SubagentRulesV2(SubagentRules):
+    replaying_method, rule = RESUME, RuleV2.CHILDREN_ARE_ANNOUNCED
+
+    @on(WorkMoment.LIVE, "tool_call_update", "tool_call_content_chunk")
+    def see_tool_content(self, update: Update) -> None:
+        for item in content_in(update.body):
+            if text_at(item, "type") == "session":
+                self._see_name(text_at(item, "sessionId"), update.line)
