@@ -61,8 +61,11 @@ def test_the_schema_of_a_later_release_decides(check, cli):
     assert "pinned" not in done.stdout
 
 
-def test_a_schema_of_the_other_version_is_a_problem(check):
-    done = check(V1_TRACE, "--schema", V2_FILE)
+def test_a_schema_of_the_other_version_is_a_problem(check, cli):
+    methods = {"PromptRequest": "session/prompt", "LoginRequest": "auth/login"}
+    types = {name: {"x-method": method, "x-side": "agent"} for name, method in methods.items()}
+    cli.write("schema.json", json.dumps({"$defs": types}))
+    done = check(V1_TRACE, "--schema", "schema.json")
     assert done.status == 2
     assert "a schema of ACP v2, and nothing was judged in it" in done.stderr
 

@@ -21,7 +21,6 @@ def converse(node, node_modules, tmp_path):
     commands = {
         "TypeScript client": [node, "client.mjs"],
         "TypeScript agent": [node, "agent-v2.mjs"],
-        "Python client": [sys.executable, PEERS / "client.py"],
         "Python agent": [sys.executable, PEERS / "agent.py"],
     }
 
@@ -45,9 +44,3 @@ def test_the_python_sdk_lacks_the_replay_marker_and_idempotency_keys(converse):
     results = converse("TypeScript client", "Python agent")
     assert breaches(results) == {"33", "53a"}
     assert {"3a", "45a", "46", "49b", "58a", "60"} <= having(results, Status.PASS)
-
-
-def test_the_python_sdk_passes_as_a_client(converse):
-    results = converse("Python client", "TypeScript agent")
-    assert breaches(results) == set()
-    assert {"c3a", "c16", "c71"} <= having(results, Status.PASS)

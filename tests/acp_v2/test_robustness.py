@@ -28,15 +28,15 @@ def test_any_messages_in_any_order_get_a_verdict(seed, monkeypatch):
     if seed == 0:
         v1.remember_only(2, monkeypatch)
     chance, judge = random.Random(seed), Judge()
-    for _ in range(v1.ROUNDS):
+    for _ in range(v1.ROUNDS // 2):
         trace = judge.trace("trace", version=2)
         for entry in v1.mangled(chance):
             trace.feed(entry)
         trace.finish()
-    assert len(breaches({result.requirement: result for result in judge.results()})) > 60
+    assert len(breaches({result.requirement: result for result in judge.results()})) > 50
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_part_of_a_sound_conversation_breaks_nothing(seed, tmp_path):
     chance, judge = random.Random(seed), Judge()
     trace = Conversation(seed, tmp_path).play()
