@@ -43,5 +43,5 @@ def frozen_op(folder, function, schema=None, samples=(), settings="", clock=None
     freezer = OpFreezer(
         op, OpInputs(suite, op, own), lambda process, cases: clock.observe(function, cases, process)
     )
-    freezer.explore(Effort(), drawn_before=[])
+    freezer.explore(Effort(), stored=[])
     return freezer.freeze()

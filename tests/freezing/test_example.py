@@ -6,7 +6,7 @@ import shutil
 import jsonschema
 import pytest
 
-from tests.harness import ROOT, Cli, Repository
+from tests.harness import ROOT, Cli
 from tests.in_process import all_cases, breach_of, port_of
 from wireproof.core.results import Status
 from wireproof.drivers.hosts.host import Exports, Host
@@ -65,21 +65,17 @@ def suite(frozen):
     return Suite(frozen.folder / "contract")
 
 
-def test_two_more_commands_make_a_gate(frozen):
-    assert frozen("init", *SUITE, "--module", "port.py").status == 0
-    Repository(frozen.folder).commit()
-    done = frozen("gate", "--sha", "HEAD", "--strict")
-    assert done.status == 0, done.output
-    assert "orders/readListInChunks/any-split" in done.ids("pass")
+def test_the_right_port_passes(suite):
+    """docs/guides/hold-a-port-to-a-reference.md, which is run too, goes on to the gate."""
+    host = Host(Exports(port_of(PORT)), suite.ops, [])
+    assert not any(breach_of(suite, host, case) for _, case in all_cases(suite))
 
 
 @pytest.mark.parametrize("slip", SLIPS)
 def test_a_slip_is_caught(suite, slip):
     host = Host(Exports(port_of(with_slip(*SLIPS[slip]))), suite.ops, [])
     # The seed has no part in it: the inputs that are always made are enough.
-    cases = (
-        c for _, c in all_cases(suite) if "/combined/" not in c.id and "/generated/" not in c.id
-    )
+    cases = (case for _, case in all_cases(suite) if "/varied/" not in case.id)
     found = filter(None, (breach_of(suite, host, case) for case in cases))
     assert any(breach.status is Status.FAIL for breach in found)
 

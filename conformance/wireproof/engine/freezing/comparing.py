@@ -8,14 +8,13 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TypeAlias
 
 from wireproof.core.cases import Case, Reply, Template, Value
 from wireproof.core.fresh_values import TIME
 from wireproof.core.jsonvalue import dump_json
 from wireproof.core.results import Level
-from wireproof.core.templates import TemplateMatch
 from wireproof.engine.freezing.asking import Observation, times_to_ask, wait_for_the_clock
 from wireproof.engine.freezing.inference import fits, infer
 from wireproof.engine.freezing.inputs import Input, OpInputs
@@ -36,22 +35,19 @@ def _as_cases(inputs: Iterable[Input]) -> list[Case]:
 
 def _op_sweeps(suite: Suite, op: Op, own: Sequence[Case], effort: Effort) -> Iterator[Sweep]:
     inputs = OpInputs(suite, op, own)
-
-    @cache
-    def enumerated() -> list[Input]:
-        samples, cases = inputs.starting_points()
-        edges = [each for base in [*samples, *cases] for each in inputs.around(base)]
-        # Only `freeze` can try a large number with care, in case that it is a count.
-        return [*samples, *(each for each in edges if not each.is_large)]
-
+    samples, cases = inputs.starting_points()
+    edges = [each for base in [*samples, *cases] for each in inputs.around(base)]
+    # A large number may be a count, and only `freeze` raises it with the care that this needs.
+    enumerated = [*samples, *(each for each in edges if not each.is_large)]
     sweep = partial(Sweep, requirement="", ops=(op.name,))
     name = f"{suite.id}/{op.short_name}"
-    yield sweep(f"{name}/edges", cases=lambda: _as_cases(enumerated()))
-    yield sweep(f"{name}/generated", cases=lambda: _as_cases(inputs.drawn(enumerated(), effort)))
+    yield sweep(f"{name}/edges", cases=_as_cases(enumerated).copy)
+    if drawn := _as_cases(inputs.drawn(enumerated, effort)):
+        yield sweep(f"{name}/varied", cases=drawn.copy)
 
 
 def input_sweeps(suite: Suite, effort: Effort) -> Iterator[Sweep]:
-    """Two sweeps for each op that has schemas or samples: its edges, and drawn inputs."""
+    """Sweeps for each op that has schemas or samples: its edges, and drawn inputs."""
     for name, own in own_cases(suite).items():
         if suite.ops[name].args or any(not case.allowed for case in own):
             yield from _op_sweeps(suite, suite.ops[name], own, effort)
@@ -76,8 +72,8 @@ def compare_fresh_answers(
 ) -> Iterator[tuple[Case, Reply, Reply, Breach | None]]:
     """Ask again about cases on which two targets differ. Gives those that have fresh values.
 
-    Each comes with the first target's answer, in which the second's fresh values are filled in,
-    the second's answer, and what is still wrong with that.
+    Each comes with the first target's answer as a template, the second's answer, and what is still
+    wrong with that.
     """
     observed = list(zip(cases, _first_answers(first, cases), strict=True))
     templates = []
@@ -95,7 +91,4 @@ def compare_fresh_answers(
             breach = repeated_id(expected, [seen.reply for seen in answers])
         else:
             breach = judge(expected, last.reply, {})
-        filled = template.value
-        if isinstance(last.reply, Value):
-            filled = TemplateMatch(template, last.reply.value, last.received).filled
-        yield case, Value(filled), last.reply, breach
+        yield case, template, last.reply, breach

@@ -5,8 +5,10 @@ An id says where an input comes from and what was changed, so it stays when the 
     orders/create/example                        made from the schemas alone
     orders/create/two-lines                      a sample, by its own id
     orders/create/two-lines/coupon/null          that sample, with `coupon` set to null
-    orders/create/two-lines/combined/...         several such changes at once
-    orders/create/generated/1f0c9a               drawn from the schemas
+    orders/create/varied/two-lines/...+...       several such changes at once
+    orders/create/varied/1f0c9a                  drawn from the schemas
+
+`varied` sorts late, so that a report shows a failure on a simple input first.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -63,11 +65,6 @@ class Input:
     @property
     def is_large(self) -> bool:
         return self.magnitude >= _LARGE_NUMBER
-
-
-def is_drawn(case: Case) -> bool:
-    """Whether the case's input depends on the seed."""
-    return "/combined/" in case.id or "/generated/" in case.id
 
 
 class OpInputs:
@@ -177,11 +174,12 @@ class OpInputs:
         inputs = []
         for base, edges in by_base.items():
             count = max(_COMBINED_PER_OP * effort.depth // len(by_base), 1)
+            name = f"varied/{base.case.id.removeprefix(self._prefix)}"
             combined = combine_edges(base.case.args, edges, effort.seed, count)
-            inputs += self.further((base, replace(e, name=f"combined/{e.name}")) for e in combined)
+            inputs += self._new(self._named(f"{name}/{e.name}", e.value) for e in combined)
         if self._schemas:
             drawn = draw_arguments(self._schemas, effort.seed, _GENERATED_PER_OP * effort.depth)
-            inputs += self._new(self._named(f"generated/{fingerprint(a)[:6]}", a) for a in drawn)
+            inputs += self._new(self._named(f"varied/{fingerprint(a)[:6]}", a) for a in drawn)
         return inputs
 
     def stored(self, cases: Iterable[Case]) -> list[Input]:

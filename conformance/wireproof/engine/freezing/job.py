@@ -18,7 +18,7 @@ from wireproof.drivers.driver import CommandDriver, TargetLimits
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.freezing import stored
 from wireproof.engine.freezing.asking import Observation, observe, wait_for_the_clock
-from wireproof.engine.freezing.inputs import OpInputs, is_drawn
+from wireproof.engine.freezing.inputs import OpInputs
 from wireproof.engine.freezing.op_freezer import FrozenOp, OpFreezer, Process, rules_of
 from wireproof.engine.freezing.record import RECORD_NAME, FreezeRecord, read_record
 from wireproof.engine.ops import Op
@@ -113,11 +113,11 @@ def freeze_suite(
     wanted = _ops_to_freeze(suite, own)
     inputs = {op.name: OpInputs(suite, op, own[op.name]) for op in wanted}
 
-    def drawn_before(op: Op) -> list[Case] | None:
-        """Another release of Hypothesis would draw other inputs from the same seed."""
+    def cases_to_reuse(op: Op) -> list[Case] | None:
+        """Inputs stay until the suite changes: another Hypothesis would draw others from a seed."""
         if not before or effort != last or before.inputs.get(op.name) != inputs[op.name].digest:
             return None
-        return [case for case in stored_cases.values() if case.op == op.name and is_drawn(case)]
+        return [case for case in stored_cases.values() if case.op == op.name]
 
     with ExitStack() as running:
 
@@ -135,7 +135,7 @@ def freeze_suite(
         freezers = [OpFreezer(op, inputs[op.name], ask) for op in ops]
         for op, freezer in zip(ops, freezers, strict=True):
             announce(f"exploring {op.name}")
-            freezer.explore(effort, drawn_before(op))
+            freezer.explore(effort, cases_to_reuse(op))
         announce("asking again")
         wait_for_the_clock(since=time.time())
         frozen = [freezer.freeze() for freezer in freezers]

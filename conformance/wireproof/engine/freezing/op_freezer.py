@@ -174,8 +174,8 @@ class OpFreezer:
         lines.append("Add a sample that it accepts to a file in cases/, or check the op's `args`.")
         return SetupError("\n".join(lines))
 
-    def explore(self, effort: Effort, drawn_before: Sequence[Case] | None) -> None:
-        """`drawn_before` are cases to use in place of newly drawn ones."""
+    def explore(self, effort: Effort, stored: Sequence[Case] | None) -> None:
+        """The inputs of `stored` cases are asked too, and then no new ones are drawn."""
         samples, cases = self._inputs.starting_points()
         self._ask_first(samples)
         accepts_a_start = bool(cases or self._accepted())
@@ -186,10 +186,10 @@ class OpFreezer:
             for base in sorted(self._accepted(), key=lambda each: not each.valid)[:1]:
                 self._ask_first(self._inputs.around(base))
         self._find_bounds()
-        if drawn_before is None:
+        if stored is None:
             self._ask_first(self._inputs.drawn(self._accepted(), effort))
         else:
-            self._ask_first(self._inputs.stored(drawn_before))
+            self._ask_first(self._inputs.stored(stored))
         if not self._accepted() and not self._inputs.has_cases:
             raise self._nothing_accepted()
         self._ask_again(Process.FIRST, until=2)

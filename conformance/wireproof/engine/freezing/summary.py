@@ -64,6 +64,8 @@ def op_lines(frozen: FrozenOp) -> Iterator[str]:
     parts = ", ".join(f"{counts[word]:,} {word}" for word in sorted(counts))
     yield f"{frozen.op.name}: {counted(len(frozen.cases), 'case')} ({parts})"
     yield from _place_rows(frozen)
+    if frozen.cases and not any(case.args for case in frozen.cases):
+        yield _row("note", "called with no arguments only; if it takes any, add `args` or a sample")
     for why, inputs in frozen.left_out.items():
         case, reply = inputs[0]
         yield _row("left out", f"{counted(len(inputs), 'input')} on which the reference {why}")
@@ -97,7 +99,8 @@ def _and_more(cases: Sequence[object], word: str) -> Iterator[str]:
 
 def change_lines(frozen: FrozenSuite) -> Iterator[str]:
     changes = frozen.changes
-    for before, after in changes.changed[:_CASES_SHOWN]:
+    simplest_first = sorted(changes.changed, key=lambda pair: len(dump_json(pair[1].args)))
+    for before, after in simplest_first[:_CASES_SHOWN]:
         yield f"changed  {after.id}"
         yield from _change_rows(before, after)
     yield from _and_more(changes.changed, "changed")
