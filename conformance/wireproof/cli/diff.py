@@ -97,7 +97,7 @@ def _targets(first: str, second: str | None) -> list[TargetSpec | NamedCommit]:
     help="Build and start each revision by the configuration of this commit or file.",
 )
 @copy_options
-@options.patience_options
+@options.timeout_options
 @options.generation_options
 @options.driver_options
 @click.argument("first")

@@ -15,7 +15,7 @@ from wireproof.process.tree import interrupt_on_termination
 @options.suite_option
 @options.module_options
 @options.config_options
-@options.patience_options
+@options.timeout_options
 @click.argument("driver", nargs=-1, metavar="[-- COMMAND...]")
 def command(suites: tuple[str, ...], driver: tuple[str, ...], **shared: Any) -> int:
     """Shake hands with a driver, list the ops offered and missing, and try each one once."""

@@ -63,7 +63,7 @@ def _write(frozen: FrozenSuite, suite: Suite) -> int:
 @click.option("--yes", "-y", is_flag=True, help="Write changes without asking.")
 @options.module_options
 @options.generation_options
-@options.patience_options
+@options.timeout_options
 @options.config_option
 @click.argument("driver", nargs=-1, metavar="[-- COMMAND...]")
 def command(folder: Path, check: bool, yes: bool, driver: tuple[str, ...], **shared: Any) -> int:
@@ -81,7 +81,7 @@ def command(folder: Path, check: bool, yes: bool, driver: tuple[str, ...], **sha
         raise InputError(folder / "suite.toml", _NO_SUITE)
     suite = Suite(folder)
     with progress():
-        frozen = freeze_suite(suite, spec, settings.patience, shared["seed"], shared["depth"])
+        frozen = freeze_suite(suite, spec, settings.target_limits, shared["seed"], shared["depth"])
     if not check:
         say(printable(line) for each in frozen.ops for line in op_lines(each))
     say(

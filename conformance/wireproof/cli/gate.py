@@ -67,7 +67,7 @@ copy_options = options.stacked(
 @click.option("--bisect", is_flag=True, help="Exit 125, not 2, so that git bisect skips a commit.")
 @options.verdict_options
 @options.config_option
-@options.patience_options
+@options.timeout_options
 @options.generation_options
 @options.no_gaps_option
 @options.shard_option

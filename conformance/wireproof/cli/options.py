@@ -90,7 +90,7 @@ verdict_options = stacked(
         " may name other sets, such as `core` for an agent.",
     ),
 )
-patience_options = stacked(
+timeout_options = stacked(
     click.option(
         "--timeout",
         type=float,
@@ -125,7 +125,7 @@ allow_dropped_option = click.option(
 )
 shard_option = click.option("--shard", callback=_shard, metavar="I/N", help="Run part I of N.")
 target_options = stacked(
-    verdict_options, config_options, patience_options, generation_options, gap_options, shard_option
+    verdict_options, config_options, timeout_options, generation_options, gap_options, shard_option
 )
 """Everything that a command which calls a target takes."""
 

@@ -97,14 +97,14 @@ def command(
 
 @command.command("init", short_help="Start a manifest from the target, or complete one.")
 @_config_option
-@options.patience_options
+@options.timeout_options
 def _init(**shared: Any) -> int:
     """Start a manifest from the target, or add the entries that it lacks."""
     from wireproof.parity.authoring.starter import start_manifest
 
     settings = make_settings(**shared)
     with progress():
-        started = start_manifest(_own_target(settings), settings.patience)
+        started = start_manifest(_own_target(settings), settings.target_limits)
     for entry in started.entries:
         form = entry.get("route") or entry["serviceMethod"] or f"unpaired, as {entry['reason']}"
         say([printable(f"added {entry['method']}: {form}")])
@@ -123,13 +123,13 @@ def _init(**shared: Any) -> int:
 @click.argument("methods", nargs=-1, metavar="[METHOD]...")
 @click.option("--yes", is_flag=True, help="Overwrite changed fixtures without asking.")
 @_config_option
-@options.patience_options
+@options.timeout_options
 def _record(methods: tuple[str, ...], yes: bool, **shared: Any) -> int:
     """Record golden fixtures from the target, showing a diff before any is overwritten."""
     from wireproof.parity.authoring.fixture_recording import record_fixtures
 
     settings = make_settings(**shared)
-    recording = record_fixtures(_own_target(settings), settings.patience, methods)
+    recording = record_fixtures(_own_target(settings), settings.target_limits, methods)
     changed = [change for change in recording.changes if change.old is not None]
     say(printable(line) for change in changed for line in change.diff())
     question = f"Overwrite {counted(len(changed), 'fixture')}?"

@@ -61,10 +61,6 @@ class TargetLimits:
     restarts: int = 20
 
 
-# The former name, until every importer has moved.
-Patience = TargetLimits
-
-
 @dataclass(slots=True)
 class Incidents:
     """What went wrong with a driver apart from its answers. A stray is a line that is no reply."""

@@ -237,7 +237,7 @@ def _start(
     launch = side.spec.launch(list(suites.values()), [*plan.own_ops, *sorted(ops)])
     try:
         with side.surroundings():
-            driver = start_driver(launch, settings.patience, settings.jobs)
+            driver = start_driver(launch, settings.target_limits, settings.jobs)
     except SetupError as error:
         raise SetupError(f"{side.revision}: {error}" if side.revision else str(error)) from None
     stack.callback(driver.close)

@@ -23,7 +23,7 @@ class Settings:
     folder: Path = Path()
     out: Path = DEFAULT_FOLDER
     formats: tuple[str, ...] = ()
-    patience: TargetLimits = field(default_factory=TargetLimits)
+    target_limits: TargetLimits = field(default_factory=TargetLimits)
     # The reply time-out, if the user gave one. Each kind of target has a default of its own.
     timeout: float | None = None
     seed: int = DEFAULT_SEED
@@ -103,7 +103,7 @@ def make_settings(
         folder=folder,
         out=out,
         formats=tuple(formats),
-        patience=TargetLimits(
+        target_limits=TargetLimits(
             timeout or usual.reply_seconds,
             startup_timeout or table.seconds("startup_timeout", usual.startup_seconds),
             table.integer("restarts", usual.restarts) if restarts is None else restarts,

@@ -211,7 +211,7 @@ def prepare(run: JobContext, spec: TargetSpec) -> Plan:
 @contextmanager
 def started_runner(run: JobContext, spec: TargetSpec, plan: Plan) -> Iterator[CheckRunner]:
     launch = replace(spec.launch(plan.involved, plan.own_ops), abridge=True)
-    with closing(start_driver(launch, run.settings.patience, run.settings.jobs)) as driver:
+    with closing(start_driver(launch, run.settings.target_limits, run.settings.jobs)) as driver:
         run.update_target(named_by_hello(launch.target, driver.hello))
         try:
             yield CheckRunner(run, spec, plan, driver)

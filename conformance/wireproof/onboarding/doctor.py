@@ -76,7 +76,7 @@ def _samples(suites: list[Suite], ops: frozenset[str]) -> list[Case]:
 def diagnose(settings: Settings, spec: TargetSpec) -> Diagnosis:
     suites = [suite for suite in settings.registry.chosen(spec.suites) if suite.ops]
     launch = spec.launch(suites)
-    with closing(CommandDriver(launch, settings.patience, window=1)) as driver:
+    with closing(CommandDriver(launch, settings.target_limits, window=1)) as driver:
         faults = {}
         for case, reply in driver.ask(_samples(suites, driver.hello.ops)):
             if isinstance(reply, Fault):

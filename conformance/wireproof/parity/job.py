@@ -143,7 +143,7 @@ class _ParityJob:
     def carry_out(self) -> None:
         run, config, checkout = self._run, self._config, self._run.settings.folder
         tree = commit.tracked_state(checkout)
-        with running_system(config, run.settings.patience) as system:
+        with running_system(config, run.settings.target_limits) as system:
             facts = ask_target(runner := ScriptRunner(system, self._data))
             reference = config.demonstration or facts.name == RUNTIME_NAME
             named = replace(_target_of(config), name=facts.name, version=facts.version)

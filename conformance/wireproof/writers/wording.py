@@ -1,7 +1,7 @@
 """The sentences that every format says alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, zip_longest
 
 from wireproof.core.report import Report
@@ -65,12 +65,24 @@ def caveats(report: Report) -> Iterator[str]:
         yield headline(report.changes)
 
 
-def one_of_each_rule_first(results: Iterable[Result]) -> list[Result]:
-    """One result of each rule before the second of any, so that a cut list shows every fault."""
-    by_rule: dict[str, list[Result]] = defaultdict(list)
+def _first_pointer(result: Result) -> str:
+    return result.findings[0].pointer if result.findings else ""
+
+
+def _in_turns(results: Iterable[Result], group: Callable[[Result], str]) -> list[Result]:
+    groups: dict[str, list[Result]] = defaultdict(list)
     for result in results:
-        by_rule[result.requirement].append(result)
-    return [result for result in chain(*zip_longest(*by_rule.values())) if result]
+        groups[group(result)].append(result)
+    return [result for result in chain(*zip_longest(*groups.values())) if result]
+
+
+def one_of_each_rule_first(results: Iterable[Result]) -> list[Result]:
+    """One result of each rule before the second of any, so that a cut list shows every fault.
+
+    Within a rule, the places where an answer is wrong take turns in the same way.
+    """
+    by_place = _in_turns(results, lambda each: each.requirement + _first_pointer(each))
+    return _in_turns(by_place, lambda each: each.requirement)
 
 
 def failures(report: Report) -> list[Result]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from wireproof.core.difference import first_difference
 from wireproof.core.errors import InputError, suggestion
 from wireproof.core.files import read_text
-from wireproof.drivers.driver import Patience
+from wireproof.drivers.driver import TargetLimits
 from wireproof.engine.selection import matches
 from wireproof.parity.config import ParityConfig
 from wireproof.parity.data.fixtures import FixtureExchange, GoldenFixture, fixture_name
@@ -78,14 +78,14 @@ def _text_at(path: Path) -> str | None:
 
 
 def record_fixtures(
-    config: ParityConfig, patience: Patience, patterns: Sequence[str]
+    config: ParityConfig, limits: TargetLimits, patterns: Sequence[str]
 ) -> RecordedFixtures:
     """Writes nothing. The old fixtures are read as mere text, so a broken one can be replaced."""
     data, recording = read_data(config.data, with_fixtures=False), RecordedFixtures()
     methods = _chosen(sorted(data.scenarios.by_method), patterns)
     if not methods:
         raise InputError(config.data[-1], "there are no scenarios to record fixtures from")
-    with running_system(config, patience) as system:
+    with running_system(config, limits) as system:
         ask_target(runner := ScriptRunner(system, data))
         for method in methods:
             paths = [folder / FIXTURES / fixture_name(method) for folder in config.data]

@@ -8,7 +8,7 @@ from pathlib import Path
 from wireproof.core.errors import SetupError
 from wireproof.core.files import read_json, write_text
 from wireproof.core.jsonvalue import Json
-from wireproof.drivers.driver import Patience
+from wireproof.drivers.driver import TargetLimits
 from wireproof.parity.authoring.pairing import likely_methods, paired
 from wireproof.parity.authoring.rest_proposal import RestProposer
 from wireproof.parity.authoring.trials import Draft
@@ -107,10 +107,10 @@ def _write(draft: Draft, entries: list[Json], folder: Path) -> list[Path]:
     return [path, file]
 
 
-def start_manifest(config: ParityConfig, patience: Patience) -> StartedManifest:
+def start_manifest(config: ParityConfig, limits: TargetLimits) -> StartedManifest:
     """What is there already stays as it is."""
     data = read_unchecked(config.data)
-    with running_system(config, patience) as system:
+    with running_system(config, limits) as system:
         to_review = _fill(draft := Draft(system, data), system)
     if not draft.entries and not data.manifest.entries:
         raise SetupError("the target declares no methods, and a probe finds none that it serves")

@@ -9,7 +9,7 @@ from wireproof.core.files import read_text
 from wireproof.core.jsonvalue import Json
 from wireproof.core.progress import announce
 from wireproof.core.secrets import SECRETS, url_without_secrets
-from wireproof.drivers.driver import Patience
+from wireproof.drivers.driver import TargetLimits
 from wireproof.parity.bindings.http import HttpConnections, strict_json
 from wireproof.parity.bindings.json_rpc import AcpConnection
 from wireproof.parity.config import ParityConfig
@@ -33,13 +33,13 @@ _DYING_SECONDS = 0.1
 
 
 class SystemUnderTest:
-    def __init__(self, config: ParityConfig, patience: Patience) -> None:
-        self.config, self._patience = config, patience
+    def __init__(self, config: ParityConfig, limits: TargetLimits) -> None:
+        self.config, self._limits = config, limits
         self.endpoints = config.endpoints.resolved(free_ports() if config.endpoints.start else {})
         self._tell_secrets()
         self._server: LoggedCommand | None = None
-        seconds = patience.reply_seconds
-        first_seconds = patience.startup_seconds if self.endpoints.acp_command else seconds
+        seconds = limits.reply_seconds
+        first_seconds = limits.startup_seconds if self.endpoints.acp_command else seconds
         self.acp = AcpConnection(self._connect, seconds, first_seconds, config.settle)
         self.http = HttpConnections(self.endpoints.headers, seconds)
 
@@ -54,7 +54,7 @@ class SystemUnderTest:
         endpoints = self.endpoints
         if endpoints.acp_command:
             return StdioTransport(endpoints.acp_command, self.config.folder, endpoints.env)
-        return connect(endpoints.urls["acp"], endpoints.headers, self._patience.reply_seconds)
+        return connect(endpoints.urls["acp"], endpoints.headers, self._limits.reply_seconds)
 
     @property
     def can_keep_connection(self) -> bool:
@@ -115,7 +115,7 @@ class SystemUnderTest:
     def restart(self) -> None:
         self._stop()
         if self.endpoints.start:
-            seconds = self._patience.startup_seconds
+            seconds = self._limits.startup_seconds
             self._server = start_server(self.endpoints, self.config.folder, seconds)
             # The pooled connections led to the process before.
             self.http.renew()
@@ -128,7 +128,7 @@ class SystemUnderTest:
             if status >= 300:
                 raise SetupError(f"the 'reset' URL answered HTTP {status}")
         elif self.endpoints.reset_command:
-            run_reset(self.endpoints, self.config.folder, self._patience.startup_seconds)
+            run_reset(self.endpoints, self.config.folder, self._limits.startup_seconds)
         else:
             self.restart()
 
@@ -142,7 +142,7 @@ class SystemUnderTest:
             except CallBroken as fault:
                 if not self._server:
                     raise SetupError(str(fault)) from None
-                if restarts >= self._patience.restarts:
+                if restarts >= self._limits.restarts:
                     raise failure_of(self._server, f"{fault}, and no restarts are left") from None
                 restarts += 1
                 self.restart()
@@ -161,8 +161,8 @@ class SystemUnderTest:
 
 
 @contextmanager
-def running_system(config: ParityConfig, patience: Patience) -> Iterator[SystemUnderTest]:
-    with closing(SystemUnderTest(config, patience)) as system:
+def running_system(config: ParityConfig, limits: TargetLimits) -> Iterator[SystemUnderTest]:
+    with closing(SystemUnderTest(config, limits)) as system:
         announce("starting the target")
         system.restart()
         yield system

@@ -115,7 +115,7 @@ def timeouts_for(spec: AgentSpec, settings: Settings) -> Timeouts:
     reply = settings.timeout or _REPLY_SECONDS
     usual_turn = _SCRIPTED_TURN_SECONDS if spec.scripted_model else _TURN_SECONDS
     turn = spec.turn_timeout or settings.timeout or usual_turn
-    startup = settings.patience.startup_seconds
+    startup = settings.target_limits.startup_seconds
     is_given = settings.timeout or spec.turn_timeout or startup != TargetLimits().startup_seconds
     return Timeouts(startup, reply, turn, stretch_under_load=not is_given)
 
