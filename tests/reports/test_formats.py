@@ -140,9 +140,11 @@ def test_markdown_fits_a_comment_however_much_went_wrong(filler):
         for s in Status
         for rule in [f"{n}{s}"]
     ]
+    unchecked = {f"{n}": Requirement(f"{n}", long, unchecked=long) for n in many}
     report = made.report(
         *results,
-        requirements={r.requirement: Requirement(r.requirement, long) for r in results},
+        requirements={r.requirement: Requirement(r.requirement, long) for r in results} | unchecked,
+        ops_not_offered=(long,) * 60,
         targets=(Target("command", long),),
         command=long,
         problems=(f"first problem {long}",) * 60,

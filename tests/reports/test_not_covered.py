@@ -11,6 +11,7 @@ from click import unstyle
 from tests.harness import ROOT
 from tests.reports import made_reports as made
 from wireproof.core.not_covered import not_covered
+from wireproof.core.report import Selection
 from wireproof.core.report_file import load_report
 from wireproof.core.results import Finding, Provenance, Requirement, Status
 from wireproof.writers import badge, junit, markdown, not_covered_text, terminal
@@ -121,3 +122,17 @@ def test_the_terminal_shows_each_fault_with_its_count_before_a_second_example():
 
 def test_a_run_with_no_results_claims_nothing():
     assert not_covered_text.summary(made.report()) == ""
+
+
+@pytest.mark.parametrize(
+    ("members", "said"),
+    [
+        ({}, "Every rule was checked."),
+        ({"selection": Selection(shard=(1, 2))}, "Not covered: the checks that this run left out."),
+        ({"problems": ("interrupted",)}, "Not covered: the checks that this run left out."),
+        ({"command": "diff"}, "The targets were only compared, so a fault that both have is not"),
+    ],
+)
+def test_only_a_whole_run_against_a_contract_says_that_every_rule_was_checked(members, said):
+    report = made.passing(requirements={"mail.order": RULES["mail.order"]}, **members)
+    assert not_covered_text.summary(report).startswith(said)

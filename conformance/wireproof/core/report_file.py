@@ -132,7 +132,8 @@ def report_from_json(document: Json, place: str) -> Report:
         ops_not_offered=table.table("notCovered").texts("opsNotOffered"),
     )
     if (stated := table.text("verdict")) != report.verdict:
-        raise table.error(f"the verdict {stated!r} does not follow from the results")
+        cause = f"the verdict {stated!r} does not follow from the results, so the file was changed"
+        raise table.error(f"{cause}; run the checks again")
     return report
 
 

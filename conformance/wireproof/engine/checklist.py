@@ -42,13 +42,13 @@ class Checklist:
 
     def result(self, check_id: str) -> Result:
         self._run_check(check_id)
-        return redacted_result(self._run.settled(check_id, self._demands))
+        return redacted_result(self._run.final_result(check_id, self._demands))
 
     def finish(self) -> Report:
         """End the run. The report adds what belongs to no one check, such as a stale gap."""
         self._run_check("")
         self.close()
-        self._run.settle()
+        self._run.finish()
         return self._run.report("pytest")
 
     def close(self) -> None:
@@ -62,5 +62,5 @@ class Checklist:
         self.close()
         results = self._run.report("pytest").results
         own = (result.id for result in results if result.suite == ENGINE_SUITE)
-        settled = (redacted_result(self._run.settled(check, self._demands)) for check in own)
-        return [result for result in settled if result.status in FAILING]
+        final = (redacted_result(self._run.final_result(check, self._demands)) for check in own)
+        return [result for result in final if result.status in FAILING]

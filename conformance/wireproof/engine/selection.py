@@ -22,6 +22,7 @@ def matches(pattern: str, name: str) -> bool:
 Demands: TypeAlias = dict[str, frozenset[Status]]
 """For each required rule, the statuses that become failures."""
 
+# What fails depends on how the rule was required: by its id, by `must`, or through a named set.
 _NAMED = frozenset({Status.WARN, Status.UNTESTED, Status.UNSUPPORTED})
 # An optional op or capability that the target does not claim binds it to nothing.
 _BY_LEVEL = _NAMED - {Status.UNSUPPORTED}
@@ -55,7 +56,8 @@ def _demands_of_pattern(
         cause = f"unknown requirement {pattern!r}{suggestion(pattern, [*known, *set_names])}"
         raise InputError("require", f"{cause}\nThe sets are: {', '.join([EVERY_MUST, *set_names])}")
     if settings.gated:
-        raise InputError("require", f"{pattern!r} belongs to no suite that is run")
+        cause = f"{pattern!r} belongs to no suite that is run; add its suite, or remove it"
+        raise InputError("require", cause)
     return []
 
 
@@ -64,7 +66,7 @@ def demands_of(
 ) -> Demands:
     """A pattern is `must`, a set's name or a pattern for ids. A rule's demands add up.
 
-    A rule of a suite that is not being run is let be, except under the gate.
+    A rule of a suite that is not being run is ignored, except under the gate.
     """
     demands: Demands = {}
     for pattern in patterns:
@@ -83,8 +85,8 @@ def _with_warnings_as_failures(result: Result) -> Result:
     return replace(result, status=status, findings=findings)
 
 
-def held_to(demands: Demands, result: Result, strict: bool = False) -> Result:
-    """The result once `require` and --strict have had their say."""
+def with_demands_applied(demands: Demands, result: Result, strict: bool = False) -> Result:
+    """The result under `require` and --strict, which turn some statuses into failures."""
     failing = demands.get(result.requirement, frozenset())
     if result.status in UNPROVEN and result.status in failing:
         cause = f"required, but {result.status}: {result.note}"

@@ -42,7 +42,8 @@ class _Breaches:
         if self.overflow:
             # With no fingerprint, no known gap can excuse what was never looked at.
             noun = "warning" if severity is Status.WARN else "failure"
-            yield Finding(f"and further kinds of {noun}", severity=severity, count=self.overflow)
+            message = f"and further kinds of {noun}, which show once those above are mended"
+            yield Finding(message, severity=severity, count=self.overflow)
 
 
 class Tally:
@@ -73,7 +74,7 @@ class Tally:
         elif held:
             status, note = Status.PASS, f"held {counted(held, 'time')}"
         else:
-            status, note = Status.UNTESTED, "the situation never arose"
+            status, note = Status.UNTESTED, "nothing in this run put the rule to the test"
         findings = tuple(
             finding
             for severity in (Status.FAIL, Status.WARN)

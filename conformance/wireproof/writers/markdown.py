@@ -22,9 +22,9 @@ _Item = TypeVar("_Item")
 
 # A GitHub comment holds 65,536 characters.
 _LIST_BUDGET = 4_000
-_FAILURE_BUDGET = 18_000
+_FAILURE_BUDGET = 16_000
 _PARITY_BUDGET = 9_000
-_UNCOVERED_BUDGET = 2_000
+_UNCOVERED_BUDGET = 1_500
 _OVERVIEW_BUDGET = 18_000
 _BLOCK_CHARACTERS = 2_500
 _PROBLEM_START, _PROBLEM_END = 300, 900
@@ -149,7 +149,8 @@ def _lesser_results(report: Report) -> Iterator[str]:
 def _uncovered_cells(item: UncoveredItem) -> list[str]:
     if item.rule is None:
         return [code(item.name)]
-    return [code(item.name), item.rule.level, prose(item.rule.statement), prose(item.why)]
+    grade = f"{item.rule.level}, {item.rule.provenance}"
+    return [code(item.name), grade, prose(item.rule.statement), prose(item.why)]
 
 
 def _not_covered(report: Report) -> Iterator[str]:

@@ -58,7 +58,8 @@ def _groups(missed: NotCovered) -> list[UncoveredGroup]:
 
 
 def groups(report: Report) -> list[UncoveredGroup]:
-    return _groups(not_covered(report))
+    """`diff` holds its targets to no rule of a suite, and names the ops that it left in a note."""
+    return [] if report.command == "diff" else _groups(not_covered(report))
 
 
 def _phrase(group: UncoveredGroup) -> str:
@@ -69,17 +70,17 @@ def _phrase(group: UncoveredGroup) -> str:
 
 
 def summary(report: Report) -> str:
-    """The sentences that stand beside the verdict. A run with no results has none.
-
-    Nor has `diff`, which holds its targets to no rule of a suite, and names the ops that it left.
-    """
-    if not report.results or report.command == "diff":
+    """The sentences that stand beside the verdict. A run with no results has none."""
+    if not report.results:
         return ""
-    missed = not_covered(report)
+    if report.command == "diff":
+        return _ONLY_COMPARED
+    missed, selection = not_covered(report), report.selection
     phrases = [_phrase(group) for group in _groups(missed) if group.kind != "assumed"]
+    # A rule counts as checked once one of its checks ran, which says too much of part of a run.
+    if not phrases and (selection.only or selection.shard or selection.narrowed or report.problems):
+        phrases = ["the checks that this run left out"]
     text = f"Not covered: {'; '.join(phrases)}." if phrases else "Every rule was checked."
-    if report.changes is not None:
-        text = _ONLY_COMPARED + (f" {text}" if phrases else "")
     if missed.assumed_passes:
         passes = counted(report.counts[Status.PASS], "passing check")
         text += f" Of {passes}, {missed.assumed_passes:,} "
@@ -94,7 +95,8 @@ def listing(report: Report) -> Iterator[str]:
         yield f"{group.title}:"
         for item in group.items:
             if item.rule:
-                yield f"  {item.name} ({item.rule.level})  {item.rule.statement}"
+                grade = f"{item.rule.level}, {item.rule.provenance}"
+                yield f"  {item.name} ({grade})  {item.rule.statement}"
             else:
                 yield f"  {item.name}"
             if item.why:
