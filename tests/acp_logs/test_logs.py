@@ -149,6 +149,24 @@ def test_a_finding_names_the_line_of_the_users_file(check, tmp_path, form):
     assert "session/prompt" in finding.trace[0]
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda side, message: json.dumps({"from": ["editor", "agent"][side], "message": message}),
+        lambda side, message: json.dumps({"event": ["tx", "rx"][side], "params": message}),
+        lambda side, message: f"[{['stderr', 'stdout'][side]}] {json.dumps(message)}",
+        lambda _, message: f"event: message\ndata: {json.dumps(message)}\n",
+    ],
+)
+def test_wrappings_that_resemble_something_else(check, wrap):
+    events = conversation(reason="error")
+    records = [wrap(event.side is AGENT, event.message) for event in events]
+    done = check([*records[:4], *STRAY_TEXT, *records[4:]])
+    assert (done.breaches, done.problems) == ({"64"}, "")
+    assert "in 1 connection" in done.notes
+    assert done.statuses["90"] is not Status.UNTESTED
+
+
 def test_in_and_out_mean_what_the_protocol_shows(check):
     events = s.during(s.tell("news", AGENT))[:-1]
     as_the_agent = forms.home_made(events)

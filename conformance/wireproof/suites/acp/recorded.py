@@ -3,8 +3,9 @@
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -125,14 +126,20 @@ def _as_regular_file(given: _Input) -> Iterator[Path]:
 
 
 def _is_trace(path: Path) -> bool:
+    opening = []
     with closing(read_lines(path, errors="replace")) as lines:
         for _, line in islice(lines, _OPENING_LINES):
-            try:
-                if line.lstrip().startswith("{") and _is_trace_line(parse_json(line)):
-                    return True
-            except JsonError:
-                continue
-    return False
+            with suppress(JsonError):
+                if line.lstrip().startswith("{"):
+                    opening.append(parse_json(line))
+    return any(map(_is_trace_line, opening)) and not _names_a_side_otherwise(opening)
+
+
+def _names_a_side_otherwise(records: Sequence[dict[str, Json]]) -> bool:
+    """Whether "from" is always "editor" or "server", say, in place of one of our two words."""
+    senders = Counter(str(record["from"]).lower() for record in records if "from" in record)
+    others = [count for name, count in senders.items() if name not in tuple(Side)]
+    return len(senders) == len(Side) and max(others, default=0) > 1
 
 
 def _is_trace_line(record: dict[str, Json]) -> bool:

@@ -58,7 +58,7 @@ class Layout:
     """What holds for a whole file.
 
     `only_side` is set if the file shows no sign of the other side. `connection_label` is empty if
-    the records do not say which connection they belong to.
+    the records do not say which connection they belong to. `shared_labels` are on every record.
     """
 
     has_acp: bool
@@ -68,6 +68,7 @@ class Layout:
     has_more_than_stderr: bool
     most_have_labels: bool
     most_have_a_prefix: bool
+    shared_labels: frozenset[Mark]
     only_side: Side | None
     marks: dict[Side, frozenset[Mark]]
     connection_label: str
@@ -98,6 +99,9 @@ class Layout:
             return False
         if not lost.is_nested and _has_prefix(lost.labels) != self.most_have_a_prefix:
             return False
+        visible = [each for each in self.shared_labels if lost.is_nested or each[0][:1] == "#"]
+        if any(lost.labels.get(name) != value for name, value in visible if name != _ANYWHERE):
+            return False
         names = [name for marks in self.marks.values() for name, _ in marks]
         # Of a record that is itself broken, only the marks in its prefix can be seen.
         would_show = lost.is_nested or all(name[:1] in ("#", _ANYWHERE) for name in names)
@@ -122,10 +126,12 @@ class LayoutLearner:
     _has_other_protocols: bool = False
     _has_jsonrpc: bool = False
     _has_sure_messages: bool = False
-    _has_more_than_stderr: bool = False
+    _sides_on_stderr: set[Side] = field(default_factory=set)
+    _sides_elsewhere: set[Side] = field(default_factory=set)
     _last_method: str | None = None
     _has_reply_to_hello: bool = False
     _with_labels: int = 0
+    _shared_labels: frozenset[Mark] | None = None
     _with_a_prefix: int = 0
     _sampled: Counter[Side] = field(default_factory=Counter)
     _mark_counts: dict[Side, Counter[Mark]] = field(
@@ -133,6 +139,11 @@ class LayoutLearner:
     )
     # Each label that may still be the connection's, with its values and their first records.
     _candidates: dict[str, dict[str, Record]] | None = None
+
+    @property
+    def _has_more_than_stderr(self) -> bool:
+        """If so, stderr only echoes. Otherwise it is where the log has one side's messages."""
+        return bool(self._sides_elsewhere) and self._sides_on_stderr <= self._sides_elsewhere
 
     def see(self, record: Record) -> None:
         is_echo = _is_from_stderr(record)
@@ -142,7 +153,7 @@ class LayoutLearner:
         sender = senders.evident_sender(record)
         if sender and not record.is_doubtful:
             self._has_sure_messages = True
-            self._has_more_than_stderr |= not is_echo
+            (self._sides_on_stderr if is_echo else self._sides_elsewhere).add(sender)
         is_stray = record.is_doubtful and self._has_sure_messages
         if is_stray or (is_echo and self._has_more_than_stderr):
             return
@@ -154,7 +165,10 @@ class LayoutLearner:
                 self._sampled[sender] += 1
                 self._with_labels += bool(record.labels)
                 self._with_a_prefix += _has_prefix(record.labels)
-                self._mark_counts[sender].update(set(_marks_in(record.labels)))
+                marks = frozenset(_marks_in(record.labels))
+                self._mark_counts[sender].update(marks)
+                shared = self._shared_labels
+                self._shared_labels = marks if shared is None else shared & marks
 
     def _narrow_candidates(self, record: Record) -> None:
         if self._candidates is None:
@@ -187,6 +201,7 @@ class LayoutLearner:
             has_more_than_stderr=self._has_more_than_stderr,
             most_have_labels=self._with_labels * 2 > self._sampled.total(),
             most_have_a_prefix=self._with_a_prefix * 2 > self._sampled.total(),
+            shared_labels=self._shared_labels or frozenset(),
             only_side=next(iter(self._sampled)) if is_one_sided else None,
             marks={side: self._marks_of(side) for side in Side},
             connection_label="",

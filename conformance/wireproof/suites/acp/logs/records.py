@@ -101,7 +101,8 @@ def _search_object(
             yield _from_zed(line, value)
         return
     beside = {key: each for key, each in value.items() if key not in ENVELOPE}
-    if _is_message(value) and ("jsonrpc" in value or beside.keys() <= {"type"}):
+    is_message = _is_message(value)
+    if is_message and ("jsonrpc" in value or beside.keys() <= {"type"}):
         # With nothing else around the message, what stands beside the envelope is the recorder's.
         is_as_sent = bool(labels) or beside.keys() <= {"type"}
         yield _record(line, value, labels | _labels_in(beside, path), is_as_sent)
@@ -109,13 +110,14 @@ def _search_object(
     labels, is_wrapper = labels | _labels_in(value, path), False
     for key, inner in value.items():
         # The content of a message is never searched: a prompt may well quote another log.
-        if type(inner) in (dict, list, str) and key not in ("params", "result"):
+        is_content = key in ("params", "result") and (is_message or not member(inner, "jsonrpc"))
+        if type(inner) in (dict, list, str) and not is_content:
             # Some recorders say the direction by the key that they put the message under.
             inside = labels | {f"{path}/": key}
             for record in _search(line, inner, inside, f"{path}/", depth + 1):
                 is_wrapper = True
                 yield record
-    if not is_wrapper and _is_message(value) and value.keys() & {"params", "result", "error"}:
+    if not is_wrapper and is_message and value.keys() & {"params", "result", "error"}:
         record = _record(line, value, labels, is_as_sent=False)
         record.is_doubtful = True
         yield record

@@ -17,7 +17,7 @@ from wireproof.core.report import Report
 from wireproof.core.results import Finding, Result, Status, fingerprint
 from wireproof.engine.job import JobContext
 from wireproof.jsonrpc.trace import Entry, Event, Side
-from wireproof.suites.acp import SUITE
+from wireproof.suites.acp import SCREEN_CHECKS, SUITE
 from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof_reference.acp import Script
 from wireproof_reference.acp.script import Step
@@ -101,27 +101,28 @@ class Guide:
 
     def add_to(self, run: JobContext) -> None:
         run.cover(["screen"])
-        for name, (requirement, _) in self._questions().items():
+        for name, requirement in SCREEN_CHECKS.items():
             run.cite([replace(SUITE.requirements[requirement], unchecked="")])
             unasked = _result(name, requirement, Status.UNTESTED, "The tour did not get this far.")
             run.add(self._results.get(name, unasked))
         if len(self._results) < len(self._questions()):
             run.problem("the guided tour was left before its last question")
 
-    def _questions(self) -> dict[str, tuple[str, Callable[[], _Asking]]]:
+    def _questions(self) -> dict[str, Callable[[], _Asking]]:
         return {
-            "text-is-shown-whole": ("acp.client.shown-text", self._ask_about_text),
-            "tool-updates-are-shown": ("acp.client.shown-tools", self._ask_about_a_tool),
-            "plan-is-replaced": ("acp.client.14", self._ask_about_a_plan),
-            "reject-is-sent": ("acp.client.chosen-option", lambda: self._ask_to_press("reject")),
-            "allow-is-sent": ("acp.client.chosen-option", lambda: self._ask_to_press("allow")),
-            "stop-is-sent": ("acp.client.stop-button", self._ask_to_stop),
+            "screen/text-is-shown-whole": self._ask_about_text,
+            "screen/tool-updates-are-shown": self._ask_about_a_tool,
+            "screen/plan-is-replaced": self._ask_about_a_plan,
+            "screen/reject-is-sent": lambda: self._ask_to_press("reject"),
+            "screen/allow-is-sent": lambda: self._ask_to_press("allow"),
+            "screen/stop-is-sent": self._ask_to_stop,
         }
 
     def _dialogue(self, tour: Sequence[Step]) -> Generator[Sequence[Step], str, None]:
         yield ()
         yield [("say", _WELCOME), *tour, ("say", "Send any message for the first question.")]
-        for name, (requirement, question) in self._questions().items():
+        for name, question in self._questions().items():
+            requirement = SCREEN_CHECKS[name]
             try:
                 fault = (yield from question()) and (yield from question())
             except _Skipped as skipped:
@@ -213,7 +214,7 @@ class _DialogueScript(Script):
 
 
 def _result(name: str, requirement: str, status: Status, note: str = "") -> Result:
-    return Result(f"screen/{name}", SUITE.id, requirement, status, note)
+    return Result(name, SUITE.id, requirement, status, note)
 
 
 def _judged(name: str, requirement: str, fault: _Fault | None) -> Result:
