@@ -354,6 +354,10 @@ CANCEL_FAULTS = {
             choose(None),
         ),
     ),
+    "a form is not withdrawn": (
+        "61",
+        cancelled(*ping(), give(80, CLIENT, action="cancel"), before=[form(), blocked()]),
+    ),
     "cancelled work waits for its answer": (
         "61",
         session(*begin(), tool(), may_i(), blocked(), cancel(), end=GAVE_UP),

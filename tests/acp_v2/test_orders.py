@@ -9,7 +9,7 @@ from tests.acp_v2.shuffled import Conversation, kind_of
 from wireproof.jsonrpc.limitations import Limitation
 from wireproof.suites.acp.judge import Judge
 
-ROUNDS = int(os.environ.get("WIREPROOF_SHUFFLE_ROUNDS", "30"))
+ROUNDS = int(os.environ.get("WIREPROOF_SHUFFLE_ROUNDS", "40"))
 
 
 def findings_of(judge):

@@ -11,17 +11,17 @@ from tests.acp_v2.script import *
 from tests.harness import ROOT
 from wireproof.jsonrpc.trace import read_trace
 
-PEERS = Path(__file__).parent / "peers"
+CLIENT_SOURCE = Path(__file__).parent / "client.mjs"
 
 
 @pytest.fixture
 def converse(node, node_modules, tmp_path):
-    for source in (PEERS / "client.mjs", ROOT / "examples/acp/agent-v2.mjs"):
+    for source in (CLIENT_SOURCE, ROOT / "examples/acp/agent-v2.mjs"):
         shutil.copy(source, tmp_path)
     commands = {
         "TypeScript client": [node, "client.mjs"],
         "TypeScript agent": [node, "agent-v2.mjs"],
-        "Python agent": [sys.executable, PEERS / "agent.py"],
+        "Python agent": [sys.executable, ROOT / "examples/acp/agent_v2.py"],
     }
 
     def run(client, agent):

@@ -10,6 +10,7 @@ second time, as LIVE or as REPLAYED.
 
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 from wireproof.core.jsonvalue import Json, member
 from wireproof.jsonrpc.events import Closing, Defect, Moment, on
@@ -174,10 +175,13 @@ class ListenerV2(Listener):
 
     def had_its_chance(self, session: Session, closing: Closing) -> bool:
         """Whether the agent was neither cut off at the end, nor left waiting for the client."""
-        if not agent_could_go_on(closing):
-            return False
+        return agent_could_go_on(closing) and session not in self._sessions_left_waiting
+
+    @cached_property
+    def _sessions_left_waiting(self) -> set[Session | None]:
+        """It is read only when the connection has ended."""
         asked = self.connection.open_requests[Side.AGENT]
-        return not any(call.session is session and not call.withdrawn for call in asked)
+        return {call.session for call in asked if not call.withdrawn}
 
 
 class ActivityState(ListenerV2):
@@ -240,8 +244,11 @@ class ActivityState(ListenerV2):
     def see_cancel(self, call: AcpCall) -> None:
         if call.session and not call.defect:
             activity = activity_of(call.session)
-            for submission in (*activity.waiting.values(), *activity.unstarted.values()):
-                submission.cancel = submission.cancel or call.line.kept()
+            for prompts in (activity.waiting, activity.unstarted):
+                for submission in reversed(prompts.values()):
+                    if submission.cancel and submission.cancel is not call.line:
+                        break  # That cancel covers all the earlier ones too.
+                    submission.cancel = call.line.kept()
 
     @on(Moment.RESULT, CLOSE)
     def see_close(self, reply: AcpReply) -> None:

@@ -50,6 +50,8 @@ class History:
     inserted: Recent[str, Insertion] = field(default_factory=Recent)
     reported: Recent[str, UserMessage] = field(default_factory=Recent)
     keys: Recent[str, Insertion] = field(default_factory=Recent)
+    # The latest insertion of each text.
+    by_sample: Recent[str, Insertion] = field(default_factory=Recent)
     # A digest of the prompt that each key was first sent with, and that prompt's line.
     sent_keys: Recent[str, tuple[int, Line]] = field(default_factory=Recent)
 
@@ -117,6 +119,8 @@ class HistoryState(ListenerV2):
             WorkMoment.ACCEPTED, "", Acceptance(submission, insertion, history, first)
         )
         insertion = history.inserted.get(name) or history.inserted.put(name, insertion)
+        if insertion.sample:
+            history.by_sample.put(insertion.sample, insertion)
         if key is not None:
             history.keys.put(key, insertion)
 

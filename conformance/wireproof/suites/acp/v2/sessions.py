@@ -32,13 +32,16 @@ def is_child(session: Session | None) -> bool:
     return session is not None and session.origin == "subagent_update"
 
 
+class _Endings(set[AcpCall]):
+    """The open requests to close or delete a session."""
+
+
+def is_being_ended(session: Session | None) -> bool:
+    return session is not None and bool(session.parts.of(_Endings))
+
+
 class SessionStateV2(SessionState):
     update_kinds = (UPDATE_KINDS | NEW_UPDATE_KINDS) - _REMOVED_UPDATE_KINDS
-
-    def begin(self) -> None:
-        super().begin()
-        # How many requests to close or delete each session are open.
-        self._endings: dict[str, int] = {}
 
     @on(Moment.CALL)
     def mark_call_on_child(self, call: AcpCall) -> None:
@@ -47,7 +50,7 @@ class SessionStateV2(SessionState):
 
     @on(Moment.CALL, PROMPT, SET_OPTION, *ITEM_CANCELS)
     def mark_missing_session(self, call: AcpCall) -> None:
-        if call.session_id in self._endings:
+        if is_being_ended(call.session):
             call.mark(Defect.IRREGULAR)
         elif not is_child(call.session):
             super().mark_missing_session(call)
@@ -57,23 +60,19 @@ class SessionStateV2(SessionState):
     @on(Moment.CALL, RESUME)
     def mark_resume_of_nothing(self, call: AcpCall) -> None:
         """Only the agent knows what it has stored. But a test client knows what it made up."""
-        if call.session_id in self._endings:
+        if is_being_ended(call.session):
             call.mark(Defect.IRREGULAR)
         elif call.session_id in self.memory.deleted or member(call.probe, "noSuchSession"):
             call.mark(Defect.NO_SUCH_SESSION)
 
     @on(Moment.CALL, CLOSE, DELETE)
     def begin_ending(self, call: AcpCall) -> None:
-        if call.is_request and (name := call.session_id) is not None:
-            self._endings[name] = self._endings.get(name, 0) + 1
+        if call.is_request and call.session:
+            call.session.parts.of(_Endings).add(call)
 
     @on(Moment.RESULT, CLOSE, DELETE)
     @on(Moment.ERROR, CLOSE, DELETE)
     def retire(self, reply: AcpReply) -> None:
-        call = reply.call
-        if (name := call.session_id) in self._endings:
-            self._endings[name] -= 1
-            if not self._endings[name]:
-                del self._endings[name]
-        if call.session and not reply.failed:
-            call.session.active = False
+        if session := reply.call.session:
+            session.parts.of(_Endings).discard(reply.call)
+            session.active = session.active and reply.failed

@@ -4,10 +4,12 @@ A cancel may cross a finishing turn on the wire, so a wrong stop reason counts o
 has provably read the cancel. ../cancels.py finds that proof.
 """
 
+from collections import deque
+
 from wireproof.core.jsonvalue import member
 from wireproof.jsonrpc.events import Closing, Moment, on
 from wireproof.jsonrpc.evidence import Line
-from wireproof.jsonrpc.recent import Recent
+from wireproof.jsonrpc.recent import REMEMBERED, Recent
 from wireproof.jsonrpc.trace import Side
 from wireproof.suites.acp.conversation import (
     PERMISSION,
@@ -19,6 +21,7 @@ from wireproof.suites.acp.conversation import (
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.rules.cancellation import judge_delay, speaks_of_a_cancel
 from wireproof.suites.acp.v2.activity import (
+    REQUIRES_ACTION,
     ListenerV2,
     StateChange,
     Submission,
@@ -123,18 +126,26 @@ class OpenRequestRules(ListenerV2):
     def begin(self) -> None:
         # Each open request of a turn, and whether it surely belongs to the foreground work.
         self._asked: dict[AcpCall, bool] = {}
+        self._unsure: Recent[Session, deque[AcpCall]] = Recent()
 
     @on(Moment.CALL, PERMISSION, ELICIT)
     def see_request(self, call: AcpCall) -> None:
         if call.turn and call.is_request:
             self._asked[call] = blocks_its_turn(call)
+            if not self._asked[call]:
+                session = call.turn.session
+                unsure = self._unsure.get(session) or self._unsure.put(
+                    session, deque(maxlen=REMEMBERED)
+                )
+                unsure.append(call)
 
     @on(WorkMoment.STATE)
     def see_state(self, change: StateChange) -> None:
         """`requires_action` may come after the request that it is about."""
-        for call, is_sure in self._asked.items():
-            if not is_sure and call.turn and call.turn is change.update.session.turn:
-                self._asked[call] = blocks_its_turn(call)
+        if change.state == REQUIRES_ACTION or change.ended:
+            for call in self._unsure.pop(change.update.session, ()):
+                if call in self._asked and not change.ended:
+                    self._asked[call] = blocks_its_turn(call)
 
     @on(Moment.RESULT, PERMISSION, ELICIT)
     @on(Moment.ERROR, PERMISSION, ELICIT)

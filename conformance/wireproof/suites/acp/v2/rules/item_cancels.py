@@ -9,15 +9,15 @@ from wireproof.jsonrpc.evidence import Line
 from wireproof.jsonrpc.reading import text_at
 from wireproof.jsonrpc.recent import Recent
 from wireproof.jsonrpc.trace import Side
-from wireproof.suites.acp.conversation import CLOSE, AcpCall, AcpReply, Session
+from wireproof.suites.acp.conversation import AcpCall, AcpReply
 from wireproof.suites.acp.v2.activity import ListenerV2, StateChange, WorkMoment, activity_of
 from wireproof.suites.acp.v2.items import TERMINAL, TOOL, Item, ItemChange, has_all_items, items_of
 from wireproof.suites.acp.v2.names import RuleV2
 from wireproof.suites.acp.v2.sessions import (
     CANCEL_TERMINAL,
     CANCEL_TOOL,
-    DELETE,
     ITEM_CANCELS,
+    is_being_ended,
 )
 
 _ITEMS = {CANCEL_TOOL: (TOOL, "toolCallId"), CANCEL_TERMINAL: (TERMINAL, "terminalId")}
@@ -105,7 +105,7 @@ class ItemCancelRules(ListenerV2):
             return
         shown = (items_of(session).get((TERMINAL, name)) for name in item.terminals)
         is_asked_for = any(each in self._cancelled_by_client for each in (item, *shown))
-        if is_asked_for or self._is_being_ended(session):
+        if is_asked_for or is_being_ended(session):
             return
         # A process may have been signalled by something else.
         is_signalled = member(change.body, "exitStatus", "signal") is not None
@@ -113,10 +113,6 @@ class ItemCancelRules(ListenerV2):
             fault = f"a {item.key[0]} in background is stopped by session/cancel"
             rule = RuleV2.BACKGROUND_WORK_SURVIVES_A_CANCEL
             self.agent.broke(rule, fault, listing, turn.cancel, change.line, warn=is_signalled)
-
-    def _is_being_ended(self, session: Session) -> bool:
-        asked = self.connection.open_requests[Side.CLIENT]
-        return any(call.session is session and call.method in (CLOSE, DELETE) for call in asked)
 
     @on(WorkMoment.STATE)
     def see_survivors(self, change: StateChange) -> None:

@@ -6,6 +6,7 @@ work, live updates may still arrive after the request, and what they could expla
 """
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from wireproof.jsonrpc.events import on
 from wireproof.jsonrpc.evidence import Line
@@ -28,6 +29,7 @@ from wireproof.suites.acp.v2.sessions import AGENT_MESSAGES, USER_MESSAGES
 _MARKER = RuleV2.REPLAY_ENDS_WITH_ONE_MARKER
 # Shorter text than this may well be said in two sessions.
 _TELLING_LENGTH = 8
+_SPEAKERS_COMPARED = 100
 
 
 @dataclass(slots=True)
@@ -147,21 +149,17 @@ class ResumeRules(ListenerV2):
         if len(unknown) < len(replay.user_messages):
             self.agent.held(RuleV2.REPLAY_KEEPS_USER_MESSAGE_IDS)
             self.agent.held(RuleV2.REPLAY_PRECEDES_THE_RESULT)
-            speakers = self.memory.parts.of(_Speakers).values()
+            speakers = islice(self.memory.parts.of(_Speakers).values(), _SPEAKERS_COMPARED)
             if any(each and each[0] != resume.session.id for each in speakers):
                 self.agent.held(Rule.SESSIONS_KEEP_THEIR_OWN_HISTORY)
         if not unknown or activity_of(resume.session).waiting:
             return
-        left_out = {
-            each.sample: each
-            for name, each in history.inserted.items()
-            if each.sample and replay.user_messages.never_had(name)
-        }
         for name in unknown:
             message, line = history.reported.get(name), replay.user_messages[name]
             sample = message.sample if message else ""
             speaker = self.memory.parts.of(_Speakers).get(sample)
-            if insertion := left_out.get(sample):
+            insertion = history.by_sample.get(sample)
+            if insertion and replay.user_messages.never_had(insertion.message_id):
                 # If the session is older than the trace, the same words may have been sent before.
                 fault = "a replayed user message has another id than its prompt returned"
                 lines = (insertion.prompt, insertion.result, line)
