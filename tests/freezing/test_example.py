@@ -10,6 +10,8 @@ from tests.harness import ROOT, Cli
 from tests.in_process import all_cases, breach_of, port_of
 from wireproof.core.results import Status
 from wireproof.drivers.hosts.host import Exports, Host
+from wireproof.engine.freezing.inputs import OpInputs
+from wireproof.engine.search import Effort
 from wireproof.engine.suite import Suite
 
 EXAMPLE = ROOT / "examples" / "freeze"
@@ -109,3 +111,13 @@ def test_export_writes_cases_that_fit_their_schema(frozen):
     jsonschema.validate(first, json.loads((kit / "schemas/case.schema.json").read_text()))
     assert first["match"]["<heldUntil>"]["offsetSeconds"] == 900
     assert (kit / "schemas/orders/request.json").is_file()
+
+
+def test_an_id_names_the_same_input_under_any_seed(suite):
+    inputs = OpInputs(suite, suite.ops["orders.createOrder"], [])
+    [example], _ = inputs.starting_points()
+    drawn = inputs.drawn(inputs.around(example), Effort(1))
+    stored = {case.id: json.dumps(case.args) for case in suite.fixtures()}
+    assert len(drawn) > 100
+    for case in (each.case for each in drawn if each.case.id in stored):
+        assert json.dumps(case.args) == stored[case.id]

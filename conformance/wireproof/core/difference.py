@@ -59,6 +59,15 @@ def pointer_fits(pattern: str, steps: Steps) -> bool:
     return all(word == "*" or f"/{word}" == pointer_step(step) for word, step in pairs)
 
 
+def replaced_at(whole: Json, steps: Steps, value: Json) -> Json:
+    """A copy with `value` at that place. It shares its other parts with `whole`."""
+    if not steps:
+        return value
+    copy = whole.copy()
+    copy[steps[0]] = replaced_at(whole[steps[0]], steps[1:], value)
+    return copy
+
+
 def name_at(steps: Steps) -> str:
     """What a kind of difference calls this place: the nearest key, and never an index."""
     key = next((step for step in reversed(steps) if isinstance(step, str)), "the value")

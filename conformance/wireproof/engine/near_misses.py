@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
 
+from wireproof.core.difference import replaced_at
 from wireproof.core.jsonvalue import Json
 
 _TRAPS = {
@@ -51,14 +52,6 @@ def misspellings(text: str) -> list[str]:
     return [each for each in dict.fromkeys(found) if each != text]
 
 
-def _replaced(owner: Json, path: tuple[str | int, ...], value: Json) -> Json:
-    if not path:
-        return value
-    copy = owner.copy()
-    copy[path[0]] = _replaced(owner[path[0]], path[1:], value)
-    return copy
-
-
 def near_misses(sample: Json, spelt: tuple[str, ...] = ()) -> Iterator[tuple[str, Json]]:
     """Copies of the sample with one member changed, each after the path of that member.
 
@@ -72,4 +65,4 @@ def near_misses(sample: Json, spelt: tuple[str, ...] = ()) -> Iterator[tuple[str
         yield place, edge.value
         if edge.trap == "absent" and edge.path[-1] in spelt:
             for text in misspellings(reduce(getitem, edge.path, sample)):
-                yield place, _replaced(sample, edge.path, text)
+                yield place, replaced_at(sample, edge.path, text)

@@ -60,10 +60,12 @@ def combine_edges(sample: Json, edges: Sequence[Edge], seed: int, count: int) ->
             if not any(all(a == b for a, b in zip(edge.path, e.path, strict=False)) for e in apart):
                 apart.append(edge)
         if len(apart) > 1:
+            # The order decides that of new members, and one name must always mean one input.
+            apart.sort(key=lambda edge: edge.name)
             value = sample
             for edge in apart:
                 value = _with_change(value, edge.value, edge.path)
-            name = "+".join(sorted(edge.name.replace("/", ".") for edge in apart))
+            name = "+".join(edge.name.replace("/", ".") for edge in apart)
             combined[name] = Edge(name, "combined", (), value, all(e.valid for e in apart))
     return list(combined.values())
 

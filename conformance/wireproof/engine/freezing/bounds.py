@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from wireproof.core.cases import Case, Fault, Refusal, Reply
-from wireproof.core.difference import Steps
+from wireproof.core.difference import Steps, replaced_at
 from wireproof.core.jsonvalue import Json, type_name
 from wireproof.engine.edges import Edge
 from wireproof.engine.freezing.fresh_kinds import place_of
@@ -58,15 +58,7 @@ class _Gap:
         else:
             trap, value = f"{size}-{'characters' if type(value) is str else 'items'}", value[:size]
         name = edge.name.removesuffix(edge.trap) + trap
-        return Edge(name, trap, edge.path, _replaced(edge.value, edge.path, value), True)
-
-
-def _replaced(whole: Json, path: Steps, value: Json) -> Json:
-    if not path:
-        return value
-    copy = whole.copy()
-    copy[path[0]] = _replaced(whole[path[0]], path[1:], value)
-    return copy
+        return Edge(name, trap, edge.path, replaced_at(edge.value, edge.path, value), True)
 
 
 class BoundSearch:
