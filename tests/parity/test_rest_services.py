@@ -140,5 +140,10 @@ def test_standard_methods_traced_methods_and_operations_need_entries(service):
 def test_the_acp_side_may_be_http(service):
     chat = service(CHAT)
     chat.replace("wireproof.toml", "ws://", "http://")
+    closing = "    async def close_session(self, session_id, **_): ...\n\n    async def ext_method"
+    chat.replace("agent.py", "    async def ext_method", closing)
+    assert chat.cli("parity", "record", "session/delete", "--yes").status == 0
     done = chat.judge("--only", "parity/session/delete", "--only", "parity/manifest")
-    assert (done.status, verified(done)) == (0, {"session/delete"}), done.output
+    assert verified(done) == {"session/delete"}, done.output
+    unlisted = done.results["parity/manifest/complete"]["findings"]
+    assert [each["message"].split()[0] for each in unlisted] == ["session/close"]

@@ -10,7 +10,7 @@ from wireproof.core.all_differences import all_differences
 from wireproof.core.difference import same_json
 from wireproof.core.jsonvalue import Json, member
 from wireproof.parity.authoring.moves import result_moves
-from wireproof.parity.authoring.trials import Draft
+from wireproof.parity.authoring.trials import ManifestDraft
 from wireproof.parity.data.openapi import ApiParameter, OpenApiDocument
 from wireproof.parity.data.pointers import ABSENT, find, parse_pointer, places, pointer_text
 from wireproof.parity.data.scripts import MethodCall
@@ -37,7 +37,7 @@ def _first_array(value: Json) -> str | None:
 class AnswerMapper:
     """Fills in the entry of one method, whose `call` is known to succeed over ACP."""
 
-    def __init__(self, draft: Draft, call: MethodCall, given: Sequence[MethodCall]) -> None:
+    def __init__(self, draft: ManifestDraft, call: MethodCall, given: Sequence[MethodCall]) -> None:
         self._draft, self._call, self._given = draft, call, given
         self._entry = draft.entries[call.method]
 

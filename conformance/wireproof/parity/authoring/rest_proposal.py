@@ -15,7 +15,7 @@ from wireproof.core.progress import announce
 from wireproof.parity.authoring.answers import AnswerMapper, guessed_difference
 from wireproof.parity.authoring.pairing import subject_of
 from wireproof.parity.authoring.params import propose_params
-from wireproof.parity.authoring.trials import Draft
+from wireproof.parity.authoring.trials import ManifestDraft
 from wireproof.parity.data.acp_methods import standard_methods
 from wireproof.parity.data.manifest import Covers
 from wireproof.parity.data.mapping import MemberCase
@@ -59,7 +59,7 @@ def _wrong_forms(params: Mapping[str, Json]) -> Iterator[tuple[str, dict[str, Js
 
 
 class RestProposer:
-    def __init__(self, draft: Draft, openapi: OpenApiDocument, traced: Mapping[str, Json]) -> None:
+    def __init__(self, draft: ManifestDraft, openapi: OpenApiDocument, traced: Mapping[str, Json]) -> None:
         self._draft, self._openapi, self._traced = draft, openapi, traced
         # By the route of the collection that each is made in.
         self._things: dict[str, _Thing] = {}

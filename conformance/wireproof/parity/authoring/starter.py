@@ -11,7 +11,7 @@ from wireproof.core.jsonvalue import Json
 from wireproof.drivers.driver import TargetLimits
 from wireproof.parity.authoring.pairing import likely_methods, paired
 from wireproof.parity.authoring.rest_proposal import RestProposer
-from wireproof.parity.authoring.trials import Draft
+from wireproof.parity.authoring.trials import ManifestDraft
 from wireproof.parity.config import ParityConfig
 from wireproof.parity.data.acp_methods import traced_calls
 from wireproof.parity.data.documents import document_text
@@ -37,14 +37,14 @@ class StartedManifest:
 
 
 def _free_operations(
-    draft: Draft, system: SystemUnderTest, openapi: OpenApiDocument
+    draft: ManifestDraft, system: SystemUnderTest, openapi: OpenApiDocument
 ) -> list[ApiOperation]:
     routes = uncovered_routes(draft.comparer().data.manifest, openapi, system.own_paths())
     return [openapi.operations[route.key] for route in routes]
 
 
 def _add_entry_without_route(
-    draft: Draft, method: str, kind: str, advertised: Collection[str], reason: str
+    draft: ManifestDraft, method: str, kind: str, advertised: Collection[str], reason: str
 ) -> None:
     known = {each["method"]: each for each in read_json(BUILTIN / MANIFEST_NAME)["entries"]}
     like = known.get(method, {})
@@ -61,7 +61,7 @@ def _add_entry_without_route(
         entry |= {"serviceMethod": None, "reason": reason}
 
 
-def _fill(draft: Draft, system: SystemUnderTest) -> list[str]:
+def _fill(draft: ManifestDraft, system: SystemUnderTest) -> list[str]:
     """Add an entry for each accepted method that has none. Gives what is left to review."""
     facts = ask_target(runner := ScriptRunner(system, draft.data))
     operations = _free_operations(draft, system, facts.openapi) if facts.openapi else []
@@ -88,7 +88,7 @@ def _fill(draft: Draft, system: SystemUnderTest) -> list[str]:
     return to_review
 
 
-def _write(draft: Draft, entries: list[Json], folder: Path) -> list[Path]:
+def _write(draft: ManifestDraft, entries: list[Json], folder: Path) -> list[Path]:
     path = folder / MANIFEST_NAME
     document = read_json(path) if path.exists() else {"mapping": {}}
     mapping = draft.mapping | document.get("mapping", {})
@@ -111,7 +111,7 @@ def start_manifest(config: ParityConfig, limits: TargetLimits) -> StartedManifes
     """What is there already stays as it is."""
     data = read_unchecked(config.data)
     with running_system(config, limits) as system:
-        to_review = _fill(draft := Draft(system, data), system)
+        to_review = _fill(draft := ManifestDraft(system, data), system)
     if not draft.entries and not data.manifest.entries:
         raise SetupError("the target declares no methods, and a probe finds none that it serves")
     started = StartedManifest([entry for _, entry in sorted(draft.entries.items())], to_review)

@@ -15,7 +15,7 @@ from wireproof.parity.run.runner import ScriptRunner
 from wireproof.parity.run.system import SystemUnderTest
 
 
-class Draft:
+class ManifestDraft:
     """`mapping`, `entries`, `observe`, `things` and `scenarios` are JSON, to be added to `data`."""
 
     def __init__(self, system: SystemUnderTest, data: ParityData) -> None:

@@ -21,8 +21,6 @@ from wireproof.parity.suite import BUILTIN
 # A handler takes an object, so it can make nothing of an array. The second is for a target that
 # refuses arrays before it looks the method up.
 _PROBE_PARAMS: tuple[Json, ...] = (["wireproof-probe"], {"wireproofProbe": True})
-# Over HTTP a request about a session is refused before it is looked up, unless it names one.
-_NO_SUCH_SESSION = {"sessionId": "wireproof-probe"}
 
 
 @dataclass(frozen=True)
@@ -87,12 +85,18 @@ def ask_target(runner: ScriptRunner) -> TargetFacts:
     return TargetFacts(name, version, declared, advertised, build_sha, openapi)
 
 
+def _about_a_new_session(runner: ScriptRunner) -> Json:
+    """Over HTTP a request may be refused before it is looked up, unless it names a real session."""
+    params = {"cwd": str(runner.system.config.folder.resolve()), "mcpServers": []}
+    return {"sessionId": member(runner.acp.call_once("session/new", params).value, "sessionId")}
+
+
 def _serves(runner: ScriptRunner, method: str, params: Json) -> bool:
     """A handler that hangs or falls over on the probe is a handler all the same."""
     try:
         answer = runner.acp.call_once(method, params, catch_up=CatchUp.NOT_AT_ALL)
         if answer.failed and member(answer.value, "httpStatus"):
-            answer = runner.acp.call_once(method, _NO_SUCH_SESSION, catch_up=CatchUp.NOT_AT_ALL)
+            answer = runner.acp.call_once(method, _about_a_new_session(runner), catch_up=CatchUp.NOT_AT_ALL)
     except CallBroken:
         runner.system.acp.close()
         runner.system.reset()
