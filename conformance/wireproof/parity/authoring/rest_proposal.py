@@ -59,7 +59,9 @@ def _wrong_forms(params: Mapping[str, Json]) -> Iterator[tuple[str, dict[str, Js
 
 
 class RestProposer:
-    def __init__(self, draft: ManifestDraft, openapi: OpenApiDocument, traced: Mapping[str, Json]) -> None:
+    def __init__(
+        self, draft: ManifestDraft, openapi: OpenApiDocument, traced: Mapping[str, Json]
+    ) -> None:
         self._draft, self._openapi, self._traced = draft, openapi, traced
         # By the route of the collection that each is made in.
         self._things: dict[str, _Thing] = {}

@@ -93,13 +93,11 @@ def _effect_shortfall(
 
 
 def _stream_shortfall(entry: ManifestEntry, runs: Sequence[ScenarioRuns]) -> Shortfall | None:
-    if any(each.stream for each in entry.differences) or not (
-        left := updates_left_out(entry, runs)
-    ):
+    left = updates_left_out(entry, runs)
+    if not left or any(each.stream for each in entry.differences):
         return None
-    kinds = sorted(
-        {str(member(each, "update", "sessionUpdate") or "notifications") for each in left}
-    )
+    names = (member(each, "update", "sessionUpdate") or "notifications" for each in left)
+    kinds = sorted(set(map(str, names)))
     stream = {"members": {"/update/content/text": "/text"}}
     step = (
         f'add "stream": {show(stream)} to its entry, with the Service\'s own member, or'

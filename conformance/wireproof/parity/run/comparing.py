@@ -139,6 +139,17 @@ class TransportComparer:
             self._note_shown_differences(acp, service)
         return ComparedRuns(acp, service, mismatch)
 
+    def compare_generated(
+        self, script: CallScript, over_service: Collection[str], stop_when: StopWhen | None = None
+    ) -> ComparedRuns:
+        """As `compare`. A kept connection is given up if a mismatch shows only on it."""
+        runs = self.compare(script, over_service, stop_when=stop_when)
+        if runs.mismatch and self.runner.keeps_connection and not runs.service.hung:
+            self.runner.keeps_connection = False
+            runs = self.compare(script, over_service, stop_when=stop_when)
+            self.runner.keeps_connection = runs.mismatch is not None
+        return runs
+
     def is_unsteady(self, runs: ComparedRuns) -> bool:
         """Whether the target differs from itself, which no change to an adapter would mend."""
         if not runs.mismatch or not runs.mismatch.finding.pointer or runs.mismatch.is_about_times:

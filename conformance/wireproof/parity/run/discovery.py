@@ -96,7 +96,9 @@ def _serves(runner: ScriptRunner, method: str, params: Json) -> bool:
     try:
         answer = runner.acp.call_once(method, params, catch_up=CatchUp.NOT_AT_ALL)
         if answer.failed and member(answer.value, "httpStatus"):
-            answer = runner.acp.call_once(method, _about_a_new_session(runner), catch_up=CatchUp.NOT_AT_ALL)
+            answer = runner.acp.call_once(
+                method, _about_a_new_session(runner), catch_up=CatchUp.NOT_AT_ALL
+            )
     except CallBroken:
         runner.system.acp.close()
         runner.system.reset()

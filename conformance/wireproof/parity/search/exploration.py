@@ -8,59 +8,30 @@ on ACP, so that one fault neither hides another nor spreads to the methods that 
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from wireproof.core.jsonvalue import dump_json
 from wireproof.core.progress import announce
 from wireproof.core.results import Status
 from wireproof.engine.search import Effort
 from wireproof.parity.data.differences import IntendedDifference
 from wireproof.parity.data.openapi import OpenApiDocument
-from wireproof.parity.data.outcomes import ACP, INVALID
-from wireproof.parity.data.recording import CallAnswer, RecordedCall, SetupRefused
-from wireproof.parity.data.scripts import CallScript, MethodCall, StateReading
-from wireproof.parity.proofs.mismatch import Mismatch, comparable_length
+from wireproof.parity.data.recording import SetupRefused
+from wireproof.parity.data.scripts import CallScript
+from wireproof.parity.proofs.mismatch import Mismatch
 from wireproof.parity.run.comparing import ComparedRuns, TransportComparer
-from wireproof.parity.run.runner import StopWhen
+from wireproof.parity.search.batches import BatchRunner
 from wireproof.parity.search.edges import EdgeMaker
 from wireproof.parity.search.plans import BatchPlanner
 from wireproof.parity.search.sequences import blank_params, drawn_sequences
 from wireproof.parity.search.shrinking import Shrinker, as_scenario
-
-# The state is read after each write, so it must not grow large in one run.
-_WRITES_IN_A_RUN = 16
-_BYTES_IN_A_RUN = 16_000
-# A connection that ends at a message this large has a limit of its own, which is no fault.
-_HUGE_BYTES = 2**16
-
-
-def _size(call: MethodCall) -> int:
-    return len(dump_json(call.params))
-
-
-def _first_run(batch: CallScript) -> CallScript:
-    """As many of the batch's calls as one run should have."""
-    total = 0
-    for count, call in enumerate(batch.calls):
-        if count and (total := total + _size(call)) + _size(batch.calls[0]) > _BYTES_IN_A_RUN:
-            return replace(batch, calls=batch.calls[:count])
-    return batch
-
-
-def _both_refused(runs: ComparedRuns) -> bool:
-    """Whether the mismatch lies only in why each side refused the call."""
-    index = len(runs.shortest_script.calls) - 1
-    steps = [run.steps[index] for run in (runs.acp, runs.service) if index < len(run.steps)]
-    is_about_outcomes = runs.mismatch is not None and not runs.mismatch.finding.pointer
-    return is_about_outcomes and len(steps) == 2 and all(step.answer.failed for step in steps)
 
 
 class Exploration:
     """`on_acp` are the methods known to diverge, and `broken` those known to hang or crash.
 
     `calls` counts the generated calls of each method that were found alike, and `left_out` those
-    that proved nothing because the target did not repeat itself.
+    that could not be compared.
     """
 
     def __init__(
@@ -76,15 +47,19 @@ class Exploration:
         self._over_service, self._broken = set(self._paired) - set(on_acp), set(broken)
         self._edge_maker = EdgeMaker(self._data.manifest, openapi)
         self._planner = BatchPlanner(self._runner, self._edge_maker, self._paired)
+        self._batch_runner = BatchRunner(comparer)
         self._wanted: set[str] = set()
         self._scripts_run: set[str] = set()
         self.mismatches: dict[str, Mismatch] = {}
         self.calls: Counter[str] = Counter()
         self.left_out: Counter[str] = Counter()
 
+    def _is_open(self, method: str) -> bool:
+        """Whether it is wanted, and nothing has been found in it yet."""
+        return method in self._wanted and method in self._over_service
+
     def _open_methods(self) -> list[str]:
-        """The wanted methods in which nothing has been found yet."""
-        return sorted(self._wanted & self._over_service)
+        return sorted(filter(self._is_open, self._paired))
 
     def _usable(self, script: CallScript) -> CallScript:
         """The script without the calls that cannot, or need not, be compared."""
@@ -95,15 +70,6 @@ class Exploration:
             and (call.method not in self._over_service or self._comparer.can_compare(call))
         ]
         return replace(script, calls=tuple(calls))
-
-    def _compare(self, script: CallScript, stop_when: StopWhen | None = None) -> ComparedRuns:
-        """A kept connection is trusted only as long as nothing goes wrong on it."""
-        runs = self._comparer.compare(script, self._over_service, stop_when=stop_when)
-        if runs.mismatch and self._runner.keeps_connection and not runs.service.hung:
-            self._runner.keeps_connection = False
-            runs = self._comparer.compare(script, self._over_service, stop_when=stop_when)
-            self._runner.keeps_connection = runs.mismatch is not None
-        return runs
 
     def _to_blame(self, script: CallScript) -> set[str]:
         blamed = {call.method for call in script.calls} & self._over_service
@@ -137,85 +103,29 @@ class Exploration:
             if whole.key in self._scripts_run:
                 continue
             self._scripts_run.add(whole.key)
-            while {call.method for call in whole.calls} & set(self._open_methods()):
+            while True:
                 script = self._usable(whole)
-                if not {call.method for call in script.calls} & set(self._open_methods()):
+                if not any(self._is_open(call.method) for call in script.calls):
                     break
-                runs = self._compare(script)
+                runs = self._comparer.compare_generated(script, self._over_service)
                 # Things that each scenario can have alone need not all exist at once.
                 if not runs.mismatch or isinstance(runs.acp.fault, SetupRefused):
                     self.calls.update(step.call.method for step in runs.service.steps)
                     break
                 self._report(runs)
 
-    def _is_spent(self, earlier: Sequence[RecordedCall], answer: CallAnswer) -> bool:
-        """Whether an earlier call of the run may be why this one was refused.
-
-        It may have removed the thing, or taken the name. Such a call is made again in a new run.
-        """
-        if not answer.failed or all(step.answer.failed for step in earlier):
-            return False
-        return self._data.manifest.class_of(earlier[-1].call.method, ACP, answer.value) != INVALID
-
-    def _ends_the_run(self, earlier: Sequence[RecordedCall], answer: CallAnswer) -> bool:
-        writes = sum(not step.answer.failed for step in earlier) + (not answer.failed)
-        return writes == _WRITES_IN_A_RUN or self._is_spent(earlier, answer)
-
-    def _confirmed(self, runs: ComparedRuns) -> ComparedRuns | None:
-        """A careful run that shows the mismatch again, on a target that agrees with itself."""
-        if runs.service.hung:
-            return runs
-        careful = replace(runs.shortest_script, reading=StateReading.AROUND_EVERY_CALL)
-        tries = [replace(careful, calls=careful.calls[-1:])]
-        # After other calls, a bad param may meet a thing that is gone. Either refusal is right.
-        if not _both_refused(runs):
-            tries += [careful, runs.acp.script]
-        # A read that counts its uses differs from itself on one state, and not on two.
-        if careful.shares_state:
-            tries.append(replace(careful, shares_state=False))
-        for script in tries:
-            again = self._comparer.compare(script, self._over_service)
-            if again.mismatch and not self._comparer.is_unsteady(again):
-                return again
-        return None
-
-    def _run_part_of(self, batch: CallScript) -> int:
-        """Compare the first calls of the batch. Gives how many of them are dealt with."""
-        script = _first_run(batch)
-        runs = self._compare(script, None if script.shares_state else self._ends_the_run)
-        steps = runs.acp.steps
-        if isinstance(runs.acp.fault, SetupRefused):
-            self.left_out.update(call.method for call in batch.calls)
-            return len(batch.calls)
-        if runs.acp.fault and not runs.acp.hung and _size(script.calls[0]) > _HUGE_BYTES:
-            self.left_out[script.calls[0].method] += 1
-            return 1
-        if runs.mismatch and (confirmed := self._confirmed(runs)):
-            self._report(confirmed)
-            return 0
-        if runs.mismatch:
-            done = len(runs.shortest_script.calls)
-            self.left_out[script.calls[done - 1].method] += not _both_refused(runs)
-            return done
-        done = comparable_length(runs.acp, runs.service, self._comparer.terms)
-        if (
-            done == len(steps) > 1
-            and not script.shares_state
-            and self._is_spent(steps[:-1], steps[-1].answer)
-        ):
-            done -= 1
-        elif done < len(steps) or not steps:
-            # This call is declared to differ, or names a thing that could not be made.
-            self.calls.update(call.method for call in script.calls[:done])
-            return done + 1
-        self.calls.update(call.method for call in script.calls[:done])
-        return done
-
     def _examine_batches(self, batches: Iterable[CallScript]) -> None:
         for batch in map(self._usable, batches):
-            while calls := [call for call in batch.calls if call.method in self._open_methods()]:
-                batch = replace(batch, calls=tuple(calls))
-                batch = replace(batch, calls=batch.calls[self._run_part_of(batch) :])
+            calls = list(batch.calls)
+            while calls := [call for call in calls if self._is_open(call.method)]:
+                rest = replace(batch, calls=tuple(calls))
+                progress = self._batch_runner.run_first_calls(rest, self._over_service)
+                if progress.divergence:
+                    self._report(progress.divergence)
+                done = progress.alike + progress.unproved
+                self.calls.update(call.method for call in calls[: progress.alike])
+                self.left_out.update(call.method for call in calls[progress.alike : done])
+                calls = calls[done:]
 
     def _show_param_difference(self, method: str, difference: IntendedDifference) -> bool:
         """Whether any call that the difference excuses does differ."""

@@ -7,7 +7,7 @@ from wireproof.core.jsonvalue import dump_json
 from wireproof.engine.search import Effort
 from wireproof.parity.data.pointers import find
 from wireproof.parity.data.scenarios import ParityScenario
-from wireproof.parity.data.scripts import CallScript, MethodCall, StateReading
+from wireproof.parity.data.scripts import VARIANT_MARK, CallScript, MethodCall, StateReading
 from wireproof.parity.data.templates import references
 from wireproof.parity.run.runner import ScriptRunner
 from wireproof.parity.search.edges import BLANKS, EdgeMaker, pointer_of
@@ -24,7 +24,7 @@ _LONGEST_COMBINED_BYTES = 2000
 
 
 class BatchPlanner:
-    """Each batch is a script with any number of calls. `Exploration` cuts it into runs."""
+    """Each batch is a script with any number of calls. `BatchRunner` cuts it into runs."""
 
     def __init__(self, runner: ScriptRunner, edge_maker: EdgeMaker, methods: Sequence[str]) -> None:
         self._edge_maker, self._states = edge_maker, StateMaker(runner, edge_maker)
@@ -139,14 +139,37 @@ class BatchPlanner:
             if writes and (given := self._among_copies(setup, writes, THINGS_FOR_A_WRITE)):
                 yield self._batch(given, [each.call for each in writes])
 
-    def after_each_write(self, methods: Sequence[str]) -> Iterator[CallScript]:
-        """After each write, every read that needs no other things than it does."""
-        reads = [
-            s.call for s in self._successes if self._reads(s.call) and s.call.method in methods
+    def _awkward_writes(self, write: MethodCall, maker: MethodCall) -> dict[str, list[MethodCall]]:
+        """For each of a few edges of the write: calls that make a new thing and write to that."""
+        edges = [
+            edge
+            for edge in self._edge_maker.edges(write)
+            if edge.valid and edge.trap in TRAPS_FOR_A_WRITE
         ]
-        for write in (each for each in self._successes if not self._reads(each.call)):
-            given = self._given(write)
+        setups = {}
+        for number, edge in enumerate(edges, 1):
+            name = f"{maker.makes}{VARIANT_MARK}{number}"
+            calls = [
+                replace(self._states.numbered(maker, number), makes=name),
+                about_another(replace(write, params=edge.value), maker.makes, name),
+            ]
+            setups[name] = [replace(call, may_fail=True) for call in calls]
+        return setups
+
+    def after_each_write(self, methods: Sequence[str]) -> Iterator[CallScript]:
+        """After each write, in its usual and a few awkward forms: the reads of what it is about."""
+        calls = [each.call for each in self._successes if each.call.method in methods]
+        for scenario in (each for each in self._successes if not self._reads(each.call)):
+            write, given = scenario.call, self._given(scenario)
             made = {call.makes for call in given}
-            calls = [call for call in reads if made.issuperset(references(call.params))]
-            if calls:
-                yield self._batch((*given, replace(write.call, may_fail=True)), calls)
+            reads = [c for c in calls if self._reads(c) and made.issuperset(references(c.params))]
+            if not reads:
+                continue
+            setup, more_reads = [*given, replace(write, may_fail=True)], []
+            makers = [call for call in given if call.makes in references(write.params)]
+            setups = self._awkward_writes(write, makers[-1]) if makers else {}
+            for name, awkward in setups.items():
+                setup += awkward
+                about_it = (about_another(read, makers[-1].makes, name) for read in reads)
+                more_reads += [read for read in about_it if read not in reads]
+            yield self._batch(setup, reads + more_reads)

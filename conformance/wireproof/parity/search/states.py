@@ -14,7 +14,7 @@ from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.engine.edges import Edge
 from wireproof.parity.data.pointers import ABSENT, Pointer, find, placed, places
 from wireproof.parity.data.scripts import VARIANT_MARK, CallScript, MethodCall, StateReading
-from wireproof.parity.data.templates import COPY_NUMBER, map_texts
+from wireproof.parity.data.templates import COPY_NUMBER, map_texts, references
 from wireproof.parity.run.runner import ScriptRunner
 from wireproof.parity.search.edges import BLANKS, EdgeMaker
 
@@ -87,6 +87,22 @@ class StateMaker:
             self._numberable[key] = [pointer for pointer, result in results if result is not ABSENT]
         return self._numberable[key]
 
+    def _with_every_param(self, call: MethodCall) -> MethodCall:
+        """The call, with the further params that its method's scenarios give, if it takes them."""
+        params = dict(call.params)
+        for scenario in self._scenarios.successes(call.method):
+            params = {k: v for k, v in scenario.call.params.items() if not references(v)} | params
+        if params.keys() == call.params.keys():
+            return call
+        fuller = replace(call, params=params)
+        (result,) = self._results(call, [self.numbered(fuller, 1).params])
+        return call if result is ABSENT else fuller
+
+    def numbered(self, call: MethodCall, number: int) -> MethodCall:
+        """The call, changed so that it can be made beside the original."""
+        params = _with_number(call.params, self._texts_that_take_a_number(call), number)
+        return replace(call, params=params)
+
     def _learn_variants(self, call: MethodCall) -> dict[str, MethodCall]:
         numberable = self._texts_that_take_a_number(call)
         edges = [
@@ -120,13 +136,13 @@ class StateMaker:
     def variants(self, call: MethodCall) -> dict[str, MethodCall]:
         """By the name of a trap: the call with that trap in each param that accepts it."""
         if (key := dump_json(call.to_json())) not in self._variants:
-            self._variants[key] = self._learn_variants(call)
+            self._variants[key] = self._learn_variants(self._with_every_param(call))
         return self._variants[key]
 
     def copies(self, call: MethodCall, most: int) -> tuple[MethodCall, MethodCall] | None:
         """The call made up to so many times, in two halves. None if it cannot be made twice."""
         numberable = self._texts_that_take_a_number(call)
-        (result,) = self._results(call, [_with_number(call.params, numberable, 1)])
+        (result,) = self._results(call, [self.numbered(call, 1).params])
         if result is ABSENT:
             return None
         size = max(len(dump_json(result)), len(dump_json(call.params)))
