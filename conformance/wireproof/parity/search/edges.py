@@ -1,6 +1,6 @@
 """The calls that differ from a written success in one param. Nothing here is random."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from wireproof.core.jsonvalue import Json, dump_json, type_name
@@ -29,6 +29,7 @@ _TRAPS_FOR_ACP_ALONE = {"absent", "null", "zero", "empty-array", "empty-object"}
 # Defaults differ most often, so these come first, in this order.
 BLANKS = ("absent", "null")
 _FALSY = ("empty-text", "zero", "false", "empty-array", "empty-object")
+_ONLY_FOR_FREE_TEXT = "accents"
 _PAGE_SIZES = {"limit", "size", "pagesize", "perpage", "maxresults", "count"}
 
 
@@ -118,6 +119,23 @@ class EdgeMaker:
             if _is_worth_trying(edge, sample, dropped):
                 unique.setdefault(dump_json(edge.value), edge)
         return sorted(unique.values(), key=_rank)
+
+    def searches_for(self, call: MethodCall, texts: Iterable[str]) -> list[MethodCall]:
+        """The call with each of these texts, and near misses of it, in each param of free text.
+
+        A filter shows how it matches only on a value that is in the state, or nearly so.
+        """
+        free_texts = [edge for edge in self.edges(call) if edge.trap == _ONLY_FOR_FREE_TEXT]
+        forms = [
+            form
+            for text in texts
+            for form in (text, text.upper(), text.lower(), f"{text} ", text[:-1], f"{text[:-1]}_")
+        ]
+        return [
+            replace(call, params=placed(edge.value, pointer_of(edge), form))
+            for edge in free_texts
+            for form in dict.fromkeys(forms)
+        ]
 
     def call_at(self, call: MethodCall, edge: Edge) -> MethodCall:
         """A route may find an id malformed where ACP finds only that no such thing exists."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from wireproof.core.jsonvalue import dump_json
+from wireproof.core.jsonvalue import Json, dump_json
 from wireproof.engine.search import Effort
-from wireproof.parity.data.pointers import find
+from wireproof.parity.data.pointers import find, leaves
 from wireproof.parity.data.scenarios import ParityScenario
 from wireproof.parity.data.scripts import VARIANT_MARK, CallScript, MethodCall, StateReading
 from wireproof.parity.data.templates import references
@@ -21,6 +21,12 @@ from wireproof.parity.search.states import (
 
 _COMBINATIONS = 8
 _LONGEST_COMBINED_BYTES = 2000
+_TEXTS_SEARCHED_FOR = 6
+
+
+def _plain_texts(params: Json) -> list[str]:
+    texts = (each for each in leaves(params) if isinstance(each, str) and each and "$" not in each)
+    return list(dict.fromkeys(texts))
 
 
 class BatchPlanner:
@@ -62,9 +68,13 @@ class BatchPlanner:
                 e for e in self._edge_maker.edges(call) if e.name not in tried or e.trap in BLANKS
             ]
             tried.update(edge.name for edge in edges)
+            calls = [self._edge_maker.call_at(call, edge) for edge in edges]
             if edges and given and self._reads(call):
-                given = (*given, *self._few_variants(given[-1]))
-            yield self._batch(given, [self._edge_maker.call_at(call, edge) for edge in edges])
+                variants = self._few_variants(given[-1])
+                texts = _plain_texts([each.params for each in (given[-1], *variants)])
+                calls += self._edge_maker.searches_for(call, texts[:_TEXTS_SEARCHED_FOR])
+                given = (*given, *variants)
+            yield self._batch(given, calls)
 
     def at_several_edges(self, method: str, effort: Effort) -> Iterator[CallScript]:
         """Calls with a few valid edges at once, which Hypothesis draws."""
