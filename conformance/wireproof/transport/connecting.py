@@ -17,13 +17,18 @@ def is_peer_url(url: str) -> bool:
         return False
 
 
-def connect(url: str, headers: Mapping[str, str], seconds: float) -> Transport:
-    """Raises `TransportError` if a WebSocket cannot be opened within `seconds`."""
+def connect(
+    url: str, headers: Mapping[str, str], seconds: float, outlives_refusals: bool = False
+) -> Transport:
+    """Raises `TransportError` if a WebSocket cannot be opened within `seconds`.
+
+    For `outlives_refusals`, see `StreamableHttpTransport`.
+    """
     # aiohttp takes longer to import than many a peer on stdio takes to judge.
     from wireproof.transport.streamable_http import StreamableHttpTransport
     from wireproof.transport.websocket import WebSocketTransport
 
     SECRETS.learn_url(url)
     if urlsplit(url).scheme in ("http", "https"):
-        return StreamableHttpTransport(url, headers, seconds)
+        return StreamableHttpTransport(url, headers, seconds, outlives_refusals)
     return WebSocketTransport(url, headers, seconds)

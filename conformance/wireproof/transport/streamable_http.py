@@ -68,12 +68,19 @@ def session_named_in(value: Json) -> str | None:
 
 
 class StreamableHttpTransport:
-    """`seconds` limits each POST. A failure to connect shows at the first `receive`."""
+    """`seconds` limits each POST. A failure to connect shows at the first `receive`.
+
+    A POST that is refused by its status ends the connection. With `outlives_refusals`, it is
+    answered by an error that has the `httpStatus`, and the connection and its sessions go on.
+    """
 
     traits = HTTP_TRAITS
     stderr = ""
 
-    def __init__(self, url: str, headers: Mapping[str, str], seconds: float) -> None:
+    def __init__(
+        self, url: str, headers: Mapping[str, str], seconds: float, outlives_refusals: bool = False
+    ) -> None:
+        self._outlives_refusals = outlives_refusals
         self.observations = HttpObservations()
         self._url, self._seconds = url, seconds
         self._splitter = LineSplitter()
@@ -148,6 +155,13 @@ class StreamableHttpTransport:
             await self._open_stream(None)
         if member(parsed_message(body), "jsonrpc") is not None:
             await self._incoming.put(body)
+        elif not response.ok and self._connection and self._outlives_refusals:
+            error = {
+                "httpStatus": response.status,
+                "message": _describe_refusal(what, response.status),
+            }
+            if self._our_requests.pop(key, None):
+                await self._incoming.put(dump_json({"id": message["id"], "error": error}).encode())
         elif not response.ok or not self._connection:
             raise MessageRefused(reason=_describe_refusal(what, response.status))
         if session is not None and self._connection:

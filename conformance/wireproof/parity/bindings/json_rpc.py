@@ -4,7 +4,6 @@ A call whose messages matter is followed by a request for a method that does not
 shows that a notification has been read, and that the updates sent just after a reply have arrived.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,7 @@ from enum import Enum, auto
 from itertools import count
 
 from wireproof.core.jsonvalue import Json, member
-from wireproof.jsonrpc.peer import Peer, PeerFlooded, PeerGone, PeerRefused, PeerStalled, Request
+from wireproof.jsonrpc.peer import Peer, PeerFlooded, PeerGone, PeerStalled, Request
 from wireproof.jsonrpc.recording import TraceRecorder
 from wireproof.jsonrpc.trace import Entry, Event, Side
 from wireproof.parity.bindings.base import MESSAGE_BYTES
@@ -104,15 +103,7 @@ class AcpConnection:
 
     def _answer(self, peer: Peer, request: Request) -> CallAnswer:
         seconds = self._seconds if self._has_answered else self._first_seconds
-        try:
-            response = peer.wait(request, seconds).response
-        except PeerRefused as refusal:
-            # Over HTTP a server may refuse by status, as for an unknown session, and hang up.
-            self.close()
-            status = re.search(r"HTTP (\d+)", str(refusal))
-            error = {"httpStatus": status and int(status[1]), "message": str(refusal)}
-            self._heard.append({"id": request.id, "error": error})
-            return CallAnswer(True, error)
+        response = peer.wait(request, seconds).response
         self._has_answered = True
         if (failed := "error" in response) == ("result" in response):
             raise CallBroken("an ACP reply must have either a result or an error")
@@ -126,7 +117,7 @@ class AcpConnection:
         peer.send(marker := Request(next(self._ids), NO_SUCH_METHOD, params))
         self._answer(peer, marker)
         self._heard = [m for m in self._heard if "method" in m or m.get("id") != marker.id]
-        while how is CatchUp.UNTIL_SILENCE and self._settle and self.is_open:
+        while how is CatchUp.UNTIL_SILENCE and self._settle:
             heard = len(self._heard)
             if not peer.listen(lambda: len(self._heard) > heard, self._settle):  # noqa: B023
                 break
@@ -139,7 +130,7 @@ class AcpConnection:
             else:
                 peer.send(request := Request(next(self._ids), method, params))
                 answer = self._answer(peer, request)
-            if self.is_open and (notify or catch_up is not CatchUp.NOT_AT_ALL):
+            if notify or catch_up is not CatchUp.NOT_AT_ALL:
                 session = member(params, "sessionId") or member(answer.value, "sessionId")
                 self._catch_up(peer, session, catch_up)
         updates = [m.get("params") for m in self._heard if "method" in m and "id" not in m]
@@ -149,10 +140,8 @@ class AcpConnection:
         requests = [Request(next(self._ids), method, params) for _ in range(2)]
         with self._talking(method) as peer:
             peer.send(*requests)
-            answers = [self._answer(peer, requests[0])]
-            answers.append(self._answer(peer, requests[1]) if self.is_open else answers[0])
-            if self.is_open:
-                self._catch_up(peer, member(params, "sessionId"), CatchUp.UNTIL_SILENCE)
+            answers = [self._answer(peer, request) for request in requests]
+            self._catch_up(peer, member(params, "sessionId"), CatchUp.UNTIL_SILENCE)
         return answers
 
 
@@ -192,8 +181,6 @@ class JsonRpcBinding:
     def _reopen(self) -> None:
         if not self._connection.is_open:
             self.open()
-        if not self._connection.is_open:
-            raise CallBroken("the target closed the ACP connection", "it refused to open one")
 
     def call_once(
         self,

@@ -54,7 +54,8 @@ class SystemUnderTest:
         endpoints = self.endpoints
         if endpoints.acp_command:
             return StdioTransport(endpoints.acp_command, self.config.folder, endpoints.env)
-        return connect(endpoints.urls["acp"], endpoints.headers, self._limits.reply_seconds)
+        url, seconds = endpoints.urls["acp"], self._limits.reply_seconds
+        return connect(url, endpoints.headers, seconds, outlives_refusals=True)
 
     @property
     def can_keep_connection(self) -> bool:
