@@ -1,7 +1,7 @@
 """Runs the generated calls, and lays each mismatch on the method that it is due to.
 
-First come the calls that are enumerated, so that what they find never depends on the seed: edges,
-awkward things and long lists. What Hypothesis draws comes last.
+First come the calls that are enumerated, so that what they find never depends on the seed: long
+lists, edges and awkward things. What Hypothesis draws comes last.
 
 A mismatch is laid on the fewest methods that must use the Service for it to show. Those then stay
 on ACP, so that one fault neither hides another nor spreads to the methods that come after it.
@@ -177,14 +177,16 @@ class Exploration:
         self._wanted = set(wanted)
         self._scripts_run = {scenarios.script(s).key for m in self._paired for s in scenarios.of(m)}
         self._runner.keeps_connection = self._runner.system.can_keep_connection
+        # A list that is cut short would show among awkward things too, but less plainly.
+        announce("large states")
+        self._examine_batches(planner.on_many_things(self._open_methods()))
         for method in self._open_methods():
             announce(f"edges of {method}")
             for batches in (planner.at_the_edges, planner.on_awkward_things):
                 if method in self._over_service:
                     self._examine_batches(batches(method))
-        announce("large states")
+        announce("reads after writes")
         self._examine_batches(planner.after_each_write(self._open_methods()))
-        self._examine_batches(planner.on_many_things(self._open_methods()))
         announce("drawn calls")
         for method in self._open_methods():
             self._examine_batches(planner.at_several_edges(method, effort))
