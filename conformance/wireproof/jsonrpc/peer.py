@@ -32,7 +32,7 @@ _BURST_BYTES = 128 * 2**20
 # What a whole run may take of the disk.
 _TRACE_BYTES = 2**30
 # A peer that keeps talking gets this many time-outs in all to give its answer.
-_TIMEOUTS_WHILE_TALKING = 5
+TIMEOUTS_WHILE_TALKING = 5
 # How often a handler that is at work is asked whether it has an answer.
 _POLL_SECONDS = 0.02
 
@@ -256,7 +256,7 @@ class Peer:
         self, request: Request, seconds: float, unless: Callable[[], object] = _never
     ) -> Request:
         """Wait for the response. Raises `PeerStalled` once the peer is silent for `seconds`."""
-        longest = seconds * _TIMEOUTS_WHILE_TALKING
+        longest = seconds * TIMEOUTS_WHILE_TALKING
         while not (request.done or unless()):
             now = time.monotonic()
             silence_ends = max(self._heard_at, request.sent_at) + seconds

@@ -26,6 +26,16 @@ def is_at_work(tree: ProcessTree) -> bool:
     return False
 
 
+def cpu_seconds(tree: ProcessTree) -> float:
+    """How long the processes that are still alive have computed."""
+    seconds = 0.0
+    for process in tree.processes():
+        with suppress(psutil.Error):
+            times = process.cpu_times()
+            seconds += times.user + times.system
+    return seconds
+
+
 def sleepers(tree: ProcessTree, seconds: int) -> list[psutil.Process]:
     """The agent's processes that run the `sleep` of a script."""
     found = []

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from wireproof.core.errors import SetupError
 from wireproof.core.jsonvalue import Json
-from wireproof.jsonrpc.peer import Peer, PeerGone, PeerRefused, PeerStalled
+from wireproof.jsonrpc.peer import TIMEOUTS_WHILE_TALKING, Peer, PeerGone, PeerRefused, PeerStalled
 from wireproof.jsonrpc.trace import Closer, End, Source
 from wireproof.process.child import Child
 from wireproof.process.tree import describe_exit
-from wireproof.suites.acp.client.activity import is_at_work
+from wireproof.suites.acp.client.activity import cpu_seconds, is_at_work
 from wireproof.suites.acp.client.agent_spec import AgentSpec, Timeouts
 from wireproof.suites.acp.client.editor import Editor
 from wireproof.suites.acp.client.scripted_setup import ScriptedSetup
@@ -127,14 +127,21 @@ class AgentProcess:
 
         The agent gets `idle_seconds` in which it has nothing to do. Time in which it computes, or
         waits for a core or the disk, does not count, so the outcome is the same on a busy machine.
-        The time-out for a reply bounds the whole.
+        An agent that spins is given up on once it has computed for as long as a reply may take.
         """
-        deadline = time.monotonic() + self._run.timeouts.reply
+        timeouts, child = self._run.timeouts, self.child
+        stretch = TIMEOUTS_WHILE_TALKING if child and timeouts.stretch_under_load else 1
+        deadline = time.monotonic() + timeouts.reply * stretch
+        cpu_at_first = None
         while idle_seconds > 0 and time.monotonic() < deadline:
             if wait(_SECONDS_BETWEEN_LOOKS):
                 return True
-            if not (self.child and is_at_work(self.child.tree)):
+            if not (child and is_at_work(child.tree)):
                 idle_seconds -= _SECONDS_BETWEEN_LOOKS
+            elif cpu_at_first is None:
+                cpu_at_first = cpu_seconds(child.tree)
+            elif cpu_seconds(child.tree) - cpu_at_first > timeouts.reply:
+                break
         return False
 
     def listen_patiently(self, until: Callable[[], object], idle_seconds: float) -> bool:
