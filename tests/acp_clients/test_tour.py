@@ -23,6 +23,7 @@ from wireproof.jsonrpc.recording import TraceRecorder, trace_writer
 from wireproof.jsonrpc.trace import Event, Side, read_trace
 from wireproof.process.lines import EndOfOutput
 from wireproof.suites.acp import client_job
+from wireproof.suites.acp.client_traces import ClientTraces
 from wireproof.suites.acp.reference_server import ServedAgent
 from wireproof.suites.acp.tour.channel import Channel
 from wireproof.suites.acp.tour.host import host_agent
@@ -229,6 +230,19 @@ def test_a_client_that_takes_no_tour_has_not_passed(cli, words, cause):
     done = cli("client", *words)
     assert done.status == 2
     assert cause in done.stderr
+
+
+def test_a_second_agent_with_the_same_folder_does_not_hide_a_fault(tmp_path, monkeypatch):
+    def serve_beside_another(*given):
+        problem = serve(clients.LeavesOutTheWrapper, tmp_path, *given)
+        ClientTraces(tmp_path).begin()
+        return problem
+
+    monkeypatch.setattr(client_job, "serve_tour", serve_beside_another)
+    settings = make_settings(out=tmp_path, folder=tmp_path)
+    job = client_job.ClientJob(settings, ServedAgent(), NEVER_RUNS_OUT, print)
+    assert conduct("reference-agent", settings, [job.on_stdio]).verdict == "fail"
+    assert '"optionId":"allow-once"' in (tmp_path / "client-trace.jsonl").read_text()
 
 
 class Person(clients.Right):

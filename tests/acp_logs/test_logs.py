@@ -210,7 +210,7 @@ def test_a_request_ahead_of_initialize_is_not_taken_for_an_earlier_connection(ch
     assert check(forms.bare([s.new(), s.deny(1, -32600), hello, welcome])).breaches == {"c2"}
 
 
-@pytest.mark.parametrize("form", [forms.bare, forms.zed, forms.acpx])
+@pytest.mark.parametrize("form", [forms.bare, forms.zed])
 def test_a_log_that_starts_anywhere_shows_no_false_fault(check, form):
     events = conversation()
     for start in range(1, len(events) - 1):

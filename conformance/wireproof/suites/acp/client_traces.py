@@ -1,8 +1,10 @@
 """The traces of a client's connections to the reference agent, and the judging of them."""
 
+import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -68,6 +70,18 @@ class _Trace:
     is_open: bool = True
     problem: str = ""
 
+    def __post_init__(self) -> None:
+        self._file = self.path.open("rb")
+        weakref.finalize(self, self._file.close)
+
+    def reclaim_path(self) -> None:
+        """An editor may start a second agent with the same --out, whose trace takes the name."""
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(self._file.fileno()), self.path.stat()):
+                return
+        self._file.seek(0)
+        write_output(self.path.parent, self.path.name, self._file.read().decode(errors="replace"))
+
 
 @dataclass
 class ClientTraces:
@@ -124,6 +138,7 @@ class ClientTraces:
         judge, progress = LiveJudge(Side.CLIENT), TourProgress()
         try:
             for each in list(self._traces):
+                each.reclaim_path()
                 _judge_trace(judge, each, progress)
                 if each.problem:
                     run.problem(each.problem)
