@@ -19,7 +19,14 @@ from wireproof.engine.checklist import Checklist
 from wireproof.engine.registry import JOBS, load_plugin, plugins
 from wireproof.engine.run import conduct
 from wireproof.engine.settings import Settings, make_settings
-from wireproof.writers import terminal
+from wireproof.pytest_plugin import NOT_COVERED
+from wireproof.writers import not_covered_text, terminal
+
+# Each check is a test of its own, so no process has the results of the whole run.
+_NOT_COVERED_BY_A_DRIVER = (
+    "[target] Not covered: the checks that were skipped, and rules that have no check. "
+    "To list them: wireproof run, and then wireproof report --not-covered"
+)
 
 
 class WireproofWarning(pytest.PytestWarning):
@@ -51,12 +58,17 @@ class CheckItem(pytest.Item):
         except WireproofError as error:
             _fail([terminal.problem_text(str(error))])
 
+    def say_not_covered(self, text: str) -> None:
+        """It is printed at the end of the session, also if this item ran in another process."""
+        self.user_properties.append((NOT_COVERED, _safe([printable(text)])))
+
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
 
 
-def _whole_job(settings: Settings, table: str, _: CheckItem) -> None:
+def _whole_job(settings: Settings, table: str, item: CheckItem) -> None:
     report = conduct(table, settings, [load_plugin(plugins(JOBS)[table])])
+    item.say_not_covered(f"[{table}] {not_covered_text.summary(report)}")
     if report.verdict is not Verdict.PASS:
         _fail_with(report)
 
@@ -101,8 +113,9 @@ class ConfigFile(pytest.File):
         if result.status is Status.WARN:
             item.warn(WireproofWarning(_safe(lines)))
 
-    def _whole_run(self, _: CheckItem) -> None:
+    def _whole_run(self, item: CheckItem) -> None:
         """What belongs to no one check: an unsteady driver, a gap with no check, no checks."""
+        item.say_not_covered(_NOT_COVERED_BY_A_DRIVER)
         self._stop_driver()
         with closing(Checklist(self._settings)) as checklist:
             report = checklist.finish()

@@ -2,6 +2,9 @@
 
 import pytest
 
+# The name of the property by which a test says what its verdict does not cover.
+NOT_COVERED = "wireproof_not_covered"
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("wireproof")
@@ -25,3 +28,11 @@ def pytest_collection_modifyitems(
 
         for path in files or [config.rootpath / "wireproof.toml"]:
             items.extend(session.genitems(ConfigFile.from_parent(session, path=path.resolve())))
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    for outcome in ("passed", "failed"):
+        for report in terminalreporter.getreports(outcome):
+            for name, text in report.user_properties:
+                if name == NOT_COVERED:
+                    terminalreporter.write_line(f"wireproof {text}")

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -49,7 +50,7 @@ def run_pytest(cli, *flags):
     done = subprocess.run(command, cwd=cli.folder, capture_output=True, text=True)
     outcomes = {}
     for case in ElementTree.parse(cli.folder / "junit.xml").iter("testcase"):
-        marks = [child.get("type", child.tag) for child in case]
+        marks = [child.get("type", child.tag) for child in case if child.tag != "properties"]
         outcomes[case.get("name")] = marks[0] if marks else "pass"
     return done, outcomes
 
@@ -64,6 +65,15 @@ def test_pytest_with_two_workers_agrees_with_the_command_line(cli):
     words = {"pass": "pass", "fail": "failure", "gap": "pytest.xfail"}
     assert outcomes == {name: words[result["status"]] for name, result in expected.items()}
     assert set(outcomes.values()) == set(words.values())
+    assert "wireproof [target] Not covered: " in done.stdout
+
+
+def test_pytest_says_what_the_pass_of_an_agent_does_not_cover(cli):
+    command = [sys.executable, "-m", "wireproof", "reference-agent"]
+    cli.write("wireproof.toml", f"[agent]\ncommand = {json.dumps(command)}\nmax_prompts = 1\n")
+    done, _ = run_pytest(cli, "--wireproof")
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"wireproof \[agent\] Not covered: \d+ rules that never arose", done.stdout)
 
 
 def test_k_selects_and_a_gap_is_a_strict_xfail(cli):

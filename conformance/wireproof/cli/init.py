@@ -19,7 +19,7 @@ from wireproof.engine.target_spec import TargetSpec
 from wireproof.onboarding import tables
 from wireproof.onboarding.clues import Clue, Purpose, find_clues
 from wireproof.onboarding.compiled_starter import CompiledLanguage, draft_compiled_driver
-from wireproof.onboarding.draft import Draft, write_draft
+from wireproof.onboarding.draft import TableDraft, write_draft
 from wireproof.onboarding.project import StartCommand, guess_command, node_build
 from wireproof.onboarding.starter import draft_driver
 
@@ -105,7 +105,7 @@ def _reference(given: _Given) -> TargetSpec:
     return TargetSpec(given.words, module)
 
 
-def _driver_draft(given: _Given, clue: Clue | None) -> Draft:
+def _driver_draft(given: _Given, clue: Clue | None) -> TableDraft:
     settings, suites, language = Settings(suite_folders=given.folders), given.suites, given.language
     if clue and given.folders and not given.words and _can_ask():
         name = click.prompt("Your port's module, or nothing for a starter", "", show_default=False)
@@ -130,7 +130,7 @@ def _driver_draft(given: _Given, clue: Clue | None) -> Draft:
     return draft_driver(settings, suites, None, Language(language))
 
 
-def _draft(job: Purpose, given: _Given, clues: Mapping[Purpose, Clue]) -> Draft:
+def _draft(job: Purpose, given: _Given, clues: Mapping[Purpose, Clue]) -> TableDraft:
     if job in _LIVE_DRAFTS:
         if given.is_for_a_driver:
             flags = "--suite, --suite-folder, --language and --module"

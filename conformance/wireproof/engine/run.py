@@ -83,7 +83,8 @@ class Run:
     def use(self, suite: Suite, without: Container[str] = ()) -> None:
         self.cite(rule for rule in suite.requirements.values() if rule.id not in without)
         options = self.settings.context(suite).options.members
-        self.digest(folder_digest(suite.data, suite.code) + repr(sorted(options.items())))
+        files = folder_digest(suite.data, suite.code, suite.shared_code)
+        self.digest(files + repr(sorted(options.items())))
         self._families_run.add(suite.id)
         self._ratchet.add_corrections(read_corrections(suite.data))
 

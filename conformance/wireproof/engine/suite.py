@@ -140,6 +140,8 @@ class Suite:
     option_defaults: Mapping[str, Json] = field(default_factory=dict)
     # What binding rules still demand of the answer to a case whose own rule only warns.
     implied_cases: ImpliedCases | None = None
+    # A folder outside the suite whose code decides results too, and so counts in the suite digest.
+    shared_code: Path | None = None
 
     @cached_property
     def _suite_table(self) -> Table:

@@ -107,14 +107,14 @@ def _as_variables(settings: Sequence[Setting]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRepository:
     """A repository of the user's. The folder `tree` may be missing, as in a sparse checkout."""
 
     git_dir: Path
     tree: Path
 
     @classmethod
-    def at(cls, tree: Path) -> "Source":
+    def at(cls, tree: Path) -> "SourceRepository":
         return cls(Path(git(tree, "rev-parse", "--absolute-git-dir")), tree)
 
     @property
@@ -129,21 +129,23 @@ class Source:
         """The folder that holds the objects, which linked worktrees share."""
         return (self.git_dir / self.git("rev-parse", "--git-common-dir")).resolve()
 
-    def submodules(self, name: str, path: str) -> Iterator["Source"]:
+    def submodules(self, name: str, path: str) -> Iterator["SourceRepository"]:
         """Each place where this submodule may have been cloned."""
         tree, store = self.tree / path, self.store
         if (tree / ".git").exists():
             with suppress(SetupError):
-                yield Source.at(tree)
+                yield SourceRepository.at(tree)
         for owner in [self.git_dir, store, *store.glob("worktrees/*")]:
             if (owner / "modules" / name / "HEAD").exists():
-                yield Source(owner / "modules" / name, tree)
+                yield SourceRepository(owner / "modules" / name, tree)
 
 
 class _Copy:
     """The copy of one repository: the user's own, or a submodule."""
 
-    def __init__(self, source: Source, root: Path, redirect: Callable[[str], str]) -> None:
+    def __init__(
+        self, source: SourceRepository, root: Path, redirect: Callable[[str], str]
+    ) -> None:
         self._source, self._root, self._redirect = source, root, redirect
         self._env: dict[str, str] = {}
 
@@ -284,4 +286,4 @@ def _config_entry(setting: Setting) -> str:
 
 def check_out(origin: Path, sha: str, root: Path, redirect: Callable[[str], str]) -> Checkout:
     """`redirect` rewrites a filter's command, so that it runs no script of the working tree."""
-    return _Copy(Source.at(origin), root, redirect).write(sha)
+    return _Copy(SourceRepository.at(origin), root, redirect).write(sha)

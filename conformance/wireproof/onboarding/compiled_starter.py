@@ -11,7 +11,7 @@ from pathlib import Path
 from wireproof.core.files import read_text
 from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
-from wireproof.onboarding.draft import Draft, setting
+from wireproof.onboarding.draft import TableDraft, setting
 from wireproof.onboarding.starter import FOLDER, NEXT_STEP, example_of, suites_for
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -82,7 +82,7 @@ def _entries(suites: Sequence[Suite], language: CompiledLanguage) -> Iterator[st
 
 def draft_compiled_driver(
     settings: Settings, names: Sequence[str], language: CompiledLanguage
-) -> Draft:
+) -> TableDraft:
     suites = suites_for(settings, names, None, language.ending)
     found = {suite.id: example_of(suite, language.ending) for suite in suites}
     examples = {suite_id: read_text(file) for suite_id, file in found.items() if file}
@@ -110,4 +110,4 @@ def draft_compiled_driver(
         }
         command = ["cargo", "run", "--quiet", "--manifest-path", f"{FOLDER}/Cargo.toml"]
     lines = [setting("command", command), setting("suites", [suite.id for suite in suites])]
-    return Draft("target", lines, NEXT_STEP, {"startup_timeout": _STARTUP_SECONDS}, files)
+    return TableDraft("target", lines, NEXT_STEP, {"startup_timeout": _STARTUP_SECONDS}, files)

@@ -35,7 +35,7 @@ def build_setting(command: str) -> str:
 
 
 @dataclass(frozen=True)
-class Draft:
+class TableDraft:
     """One `table` of wireproof.toml as `lines`, what it needs under [run], and further files."""
 
     table: str
@@ -63,13 +63,13 @@ def _with_run_settings(text: str, known: Mapping[str, Json], wanted: Mapping[str
     return f"{text}\n[run]\n{lines}" if lines else text
 
 
-def _others(document: Mapping[str, Json], draft: Draft) -> dict[str, Json]:
+def _others(document: Mapping[str, Json], draft: TableDraft) -> dict[str, Json]:
     """Everything in a configuration that the draft must leave as it is."""
     run = {key: value for key, value in document.get("run", {}).items() if key not in draft.run}
     return {**document, draft.table: None, "run": run}
 
 
-def _config_text(draft: Draft, overwrite: bool) -> str:
+def _config_text(draft: TableDraft, overwrite: bool) -> str:
     table = "".join(f"{line}\n" for line in [f"[{draft.table}]", *draft.lines])
     try:
         before, text = (read_toml(_CONFIG), read_text(_CONFIG)) if _CONFIG.exists() else ({}, "")
@@ -91,7 +91,7 @@ def _config_text(draft: Draft, overwrite: bool) -> str:
     raise InputError(_CONFIG, f"it is laid out in a way that init cannot edit; add this:\n{own}")
 
 
-def write_draft(draft: Draft, overwrite: bool) -> list[Path]:
+def write_draft(draft: TableDraft, overwrite: bool) -> list[Path]:
     """Write everything or, if something is in the way, nothing."""
     config = _config_text(draft, overwrite)
     if not overwrite and (taken := next(filter(Path.exists, draft.files), None)):

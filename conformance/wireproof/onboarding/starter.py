@@ -15,7 +15,7 @@ from wireproof.engine.settings import Settings
 from wireproof.engine.suite import Suite
 from wireproof.engine.target_spec import TargetSpec
 from wireproof.onboarding.doctor import diagnose
-from wireproof.onboarding.draft import Draft, build_setting, setting
+from wireproof.onboarding.draft import TableDraft, build_setting, setting
 from wireproof.onboarding.project import PYTHON, node_build
 
 FOLDER = Path("wireproof-driver")
@@ -104,7 +104,7 @@ def suites_for(
 
 def draft_driver(
     settings: Settings, names: Sequence[str], module: Module | None, language: Language
-) -> Draft:
+) -> TableDraft:
     ending = language.ending
     suites = suites_for(settings, names, module, ending)
     build = node_build() if module and language is Language.JAVASCRIPT else ""
@@ -134,4 +134,4 @@ def draft_driver(
         build_setting(build),
         setting("suites", [suite.id for suite in suites]),
     ]
-    return Draft("target", lines, NEXT_STEP, files=files)
+    return TableDraft("target", lines, NEXT_STEP, files=files)

@@ -13,7 +13,7 @@ from wireproof.engine.suite import Suite
 from wireproof.engine.target_spec import TargetSpec
 from wireproof.onboarding.clues import openapi_file
 from wireproof.onboarding.doctor import diagnose
-from wireproof.onboarding.draft import Draft, build_setting, setting
+from wireproof.onboarding.draft import TableDraft, build_setting, setting
 from wireproof.onboarding.project import StartCommand, node_build, own_python, python_module
 from wireproof.onboarding.starter import NEXT_STEP
 
@@ -21,7 +21,7 @@ _AGENT = "${AGENT}"
 _ANY_OBJECT = {"type": "object", "properties": {}, "required": []}
 
 
-def draft_agent(start: StartCommand) -> Draft:
+def draft_agent(start: StartCommand) -> TableDraft:
     lines = [
         setting("command", start.words),
         build_setting(start.build),
@@ -30,17 +30,17 @@ def draft_agent(start: StartCommand) -> Draft:
         ),
         '# require = ["core"]   # fail if the main rules were never put to the test',
     ]
-    return Draft("agent", lines, "`wireproof agent`.")
+    return TableDraft("agent", lines, "`wireproof agent`.")
 
 
-def draft_client(start: StartCommand) -> Draft:
+def draft_client(start: StartCommand) -> TableDraft:
     words = start.words if any(_AGENT in word for word in start.words) else (*start.words, _AGENT)
     comment = f"{_AGENT} goes where your client takes the agent's command"
     lines = [setting("command", words, comment), build_setting(start.build)]
-    return Draft("client", lines, "`wireproof client`.")
+    return TableDraft("client", lines, "`wireproof client`.")
 
 
-def draft_parity(start: StartCommand) -> Draft:
+def draft_parity(start: StartCommand) -> TableDraft:
     lines = [
         setting("start", start.words, "it must listen on the port in the variable PORT"),
         build_setting(start.build),
@@ -50,7 +50,7 @@ def draft_parity(start: StartCommand) -> Draft:
     ]
     if openapi := openapi_file():
         lines.append(setting("openapi", openapi.as_posix()))
-    return Draft("parity", lines, "check both URLs in [parity], then `wireproof parity init`.")
+    return TableDraft("parity", lines, "check both URLs in [parity], then `wireproof parity init`.")
 
 
 def _target_lines(spec: TargetSpec, suites: Sequence[str]) -> list[str]:
@@ -73,9 +73,9 @@ def module_in(source: Path) -> Module:
     return Module((source.parent if is_package else source).as_posix(), interpreter=own_python())
 
 
-def draft_target(spec: TargetSpec, suites: Sequence[str]) -> Draft:
+def draft_target(spec: TargetSpec, suites: Sequence[str]) -> TableDraft:
     """For a module or a driver that works as it is."""
-    return Draft("target", _target_lines(spec, suites), NEXT_STEP)
+    return TableDraft("target", _target_lines(spec, suites), NEXT_STEP)
 
 
 def _new_suite(folder: Path, suite_id: str, functions: Sequence[str]) -> dict[Path, str]:
@@ -89,7 +89,7 @@ def _new_suite(folder: Path, suite_id: str, functions: Sequence[str]) -> dict[Pa
     return {folder / "suite.toml": "\n".join(lines) + "\n", **files}
 
 
-def draft_freeze(settings: Settings, reference: TargetSpec, folder: Path) -> Draft:
+def draft_freeze(settings: Settings, reference: TargetSpec, folder: Path) -> TableDraft:
     """The reference is the target, so the gate holds it to its own frozen answers."""
     freeze = f"`{command_line(['wireproof', 'freeze', '--suite-folder', folder.as_posix()])}`."
     if (folder / "suite.toml").exists():

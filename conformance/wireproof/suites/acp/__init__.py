@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from wireproof.engine.suite import Suite
+from wireproof.jsonrpc import JSONRPC_FOLDER
 from wireproof.suites.acp.catalogue import DATA, check_ids
 
 # The checks of the guided tour, which asks a person. No trace shows them.
@@ -20,4 +21,6 @@ def _check_names() -> dict[str, str]:
     return {check: requirement for requirement, check in check_ids().items()} | SCREEN_CHECKS
 
 
-SUITE: Suite = Suite(data=DATA, code=Path(__file__).parent, check_names=_check_names)
+SUITE: Suite = Suite(
+    data=DATA, code=Path(__file__).parent, check_names=_check_names, shared_code=JSONRPC_FOLDER
+)

@@ -10,12 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from wireproof import jsonrpc
 from wireproof.core.jsonvalue import member
 from wireproof.core.results import Result, Status
 from wireproof.core.text import counted
 from wireproof.engine.job import JobContext
-from wireproof.engine.registry import folder_digest
 from wireproof.engine.tally import Tally
 from wireproof.jsonrpc.events import Closing
 from wireproof.jsonrpc.evidence import Account, Line, RuleName
@@ -134,8 +132,6 @@ class Judge:
             name for name in SUITE.requirements if not self._is_of_a_judged_version(name)
         }
         run.use(SUITE, without=other_versions)
-        # The rules of JSON-RPC lie outside the suite's own folders, and decide results too.
-        run.digest(folder_digest(Path(jsonrpc.__file__).parent))
         self._name_the_schemas(run)
         judged = {result.id: result for result in self.results()}
         # `--require must` and the known gaps leave out a side that was not judged.

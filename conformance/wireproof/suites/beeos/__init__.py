@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wireproof.core.cases import Case
 from wireproof.engine.suite import Check, Context, FileKind, Suite
+from wireproof.jsonrpc import JSONRPC_FOLDER
 from wireproof.suites import GOLDEN
 from wireproof.suites.beeos.comparisons import COMPARISONS
 from wireproof.suites.beeos.contracts import CONTRACT_KEY, contracts_for
@@ -36,4 +37,5 @@ SUITE: Suite = _BeeosSuite(
     implied_cases=implied_cases,
     file_kinds=_file_kinds,
     option_keys=(CONTRACT_KEY,),
+    shared_code=JSONRPC_FOLDER,
 )

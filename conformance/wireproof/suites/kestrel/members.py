@@ -85,7 +85,7 @@ def _routes(value: Json, route: Route, stop: list[str]) -> Iterator[Route]:
 
 
 @dataclass(frozen=True)
-class Change:
+class MemberChange:
     route: Route
     label: str
     value: Json
@@ -116,9 +116,9 @@ class Sample:
         args: Json = self.args
         return reduce(getitem, route, args)
 
-    def _changes_at(self, route: Route) -> Iterator[Change]:
+    def _changes_at(self, route: Route) -> Iterator[MemberChange]:
         if any(step in self.known for step in route[:-1]):
-            return iter([Change(route, "null", None)])
+            return iter([MemberChange(route, "null", None)])
         name, value = str(route[-1]), self._at(route)
         probes = {"null": None, **_probes_for(value)}
         if isinstance(route[-1], str):
@@ -131,9 +131,13 @@ class Sample:
         if name in self.longest:
             probes |= _probes_of_length(self.longest[name])
         left = self.leave.get(name, ())
-        return (Change(route, label, probe) for label, probe in probes.items() if label not in left)
+        return (
+            MemberChange(route, label, probe)
+            for label, probe in probes.items()
+            if label not in left
+        )
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[MemberChange]:
         top = tuple(self.vary)
         for route in _routes(self._at(top), top, self.stop):
             yield from self._changes_at(route)
@@ -153,7 +157,7 @@ def smaller(oracle: Oracle, case: Case) -> Iterator[Case]:
     for index, argument in enumerate(case.args):
         for route in _routes(argument, (index,), []):
             if route[1:]:
-                args = Change(route, "", _ABSENT).applied(case.args)
+                args = MemberChange(route, "", _ABSENT).applied(case.args)
                 if _why(cut := oracle.case(case.op, *args, about=case.about)) == _why(case):
                     yield cut
 
