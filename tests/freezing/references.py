@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from wireproof.core.cases import Case
 from wireproof.drivers.hosts.host import Exports, Host
 from wireproof.drivers.protocol import read_reply, request_line
-from wireproof.engine.freezing.asking import Observation
+from wireproof.engine.freezing.asking import TimedReply
 from wireproof.engine.freezing.inputs import OpInputs
 from wireproof.engine.freezing.op_freezer import OpFreezer
 from wireproof.engine.search import Effort
@@ -27,7 +27,7 @@ class Clock:
         for case in cases:
             self.now += 0.001
             _, reply = read_reply(host.answer(request_line(1, "toy.op", case.args)).encode())
-            observations.append(Observation(reply, self.now, self.now, process))
+            observations.append(TimedReply(reply, self.now, self.now, process))
         self.now += 0.6
         return observations
 

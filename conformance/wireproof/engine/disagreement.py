@@ -22,7 +22,7 @@ from wireproof.core.results import Finding, Level, Requirement, Result, Status, 
 from wireproof.drivers.driver import WINDOW, Driver
 from wireproof.drivers.pool import start_driver
 from wireproof.engine.diff_causes import CauseLog, FailOn
-from wireproof.engine.freezing.asking import Observation, observe
+from wireproof.engine.freezing.asking import TimedReply, observe
 from wireproof.engine.freezing.comparing import compare_fresh_answers, input_sweeps
 from wireproof.engine.job import JobContext
 from wireproof.engine.judging import Breach, judge
@@ -95,7 +95,7 @@ def _answers(side: DiffSide, driver: Driver, cases: Sequence[Case]) -> dict[int,
     return answers
 
 
-def _observe(side: DiffSide, driver: Driver, cases: Sequence[Case]) -> list[Observation]:
+def _observe(side: DiffSide, driver: Driver, cases: Sequence[Case]) -> list[TimedReply]:
     with side.surroundings():
         return observe(driver, cases)
 

@@ -17,7 +17,7 @@ _ANSWERS_PER_OP = 80
 
 
 @dataclass(frozen=True, slots=True)
-class Observation:
+class TimedReply:
     """One reply. The times are seconds since 1970; `process` tells copies of a target apart."""
 
     reply: Reply
@@ -26,14 +26,14 @@ class Observation:
     process: int = 0
 
 
-def observe(driver: Driver, cases: Sequence[Case], process: int = 0) -> list[Observation]:
+def observe(driver: Driver, cases: Sequence[Case], process: int = 0) -> list[TimedReply]:
     """One observation for each case, in the order of the cases."""
     found = {}
     for start in range(0, len(cases), _BATCH):
         sent = time.time()
         with closing(driver.ask(cases[start : start + _BATCH])) as replies:
             for case, reply in replies:
-                found[id(case)] = Observation(reply, sent, time.time(), process)
+                found[id(case)] = TimedReply(reply, sent, time.time(), process)
     return [found[id(case)] for case in cases]
 
 

@@ -15,7 +15,7 @@ from wireproof.core.cases import Case, Reply, Template, Value
 from wireproof.core.fresh_values import TIME
 from wireproof.core.jsonvalue import dump_json
 from wireproof.core.results import Level
-from wireproof.engine.freezing.asking import Observation, times_to_ask, wait_for_the_clock
+from wireproof.engine.freezing.asking import TimedReply, times_to_ask, wait_for_the_clock
 from wireproof.engine.freezing.inference import fits, infer
 from wireproof.engine.freezing.inputs import Input, OpInputs
 from wireproof.engine.freezing.stored import own_cases
@@ -24,7 +24,7 @@ from wireproof.engine.ops import Op
 from wireproof.engine.search import Effort
 from wireproof.engine.suite import Suite, Sweep
 
-Observe: TypeAlias = Callable[[Sequence[Case]], list[Observation]]
+Observe: TypeAlias = Callable[[Sequence[Case]], list[TimedReply]]
 
 _MAY_BE_A_TIME = re.compile(rf"{TIME}|\d{{10}}")
 
@@ -53,12 +53,12 @@ def input_sweeps(suite: Suite, effort: Effort) -> Iterator[Sweep]:
             yield from _op_sweeps(suite, suite.ops[name], own, effort)
 
 
-def _repeatedly(observe: Observe, cases: Sequence[Case], times: int) -> list[list[Observation]]:
+def _repeatedly(observe: Observe, cases: Sequence[Case], times: int) -> list[list[TimedReply]]:
     rounds = [observe(cases) for _ in range(times)]
     return [list(each) for each in zip(*rounds, strict=True)]
 
 
-def _first_answers(observe: Observe, cases: Sequence[Case]) -> list[list[Observation]]:
+def _first_answers(observe: Observe, cases: Sequence[Case]) -> list[list[TimedReply]]:
     earlier = observe(cases)
     values = [seen.reply.value for seen in earlier if isinstance(seen.reply, Value)]
     if _MAY_BE_A_TIME.search(dump_json(values)):

@@ -24,7 +24,7 @@ from wireproof.core.matchers import (
     instants,
     without_fraction,
 )
-from wireproof.engine.freezing.asking import Observation
+from wireproof.engine.freezing.asking import TimedReply
 
 # The two clocks are the same one, read by two processes.
 _CLOCK_SLACK_SECONDS = 0.05
@@ -56,7 +56,7 @@ class FreshValue:
     part: int
     name: str
     values: tuple[Json, ...]
-    observations: Sequence[Observation]
+    observations: Sequence[TimedReply]
     matcher: Matcher | None = None
 
     @property

@@ -22,7 +22,7 @@ from wireproof.core.fresh_values import TIME, UUID
 from wireproof.core.jsonvalue import Json, dump_json, type_name
 from wireproof.core.matchers import Matcher, MatcherKind
 from wireproof.core.templates import TemplateMatch
-from wireproof.engine.freezing.asking import Observation
+from wireproof.engine.freezing.asking import TimedReply
 from wireproof.engine.freezing.fresh_kinds import (
     FreshValue,
     choose_matchers,
@@ -33,7 +33,7 @@ from wireproof.engine.freezing.fresh_kinds import (
 from wireproof.engine.freezing.fresh_texts import DATE, TIME_OF_DAY, Varying, split_texts
 from wireproof.engine.ops import Op
 
-Observed: TypeAlias = tuple[Case, Sequence[Observation]]
+AnsweredCase: TypeAlias = tuple[Case, Sequence[TimedReply]]
 _Values: TypeAlias = tuple[Json, ...]
 
 LOOSE_KINDS = (MatcherKind.TEXT, MatcherKind.NUMBER, MatcherKind.ANY)
@@ -124,7 +124,7 @@ class _Outline:
     `noise` has, for each place that holds a measurement, the values that were seen there.
     """
 
-    def __init__(self, op: Op, observed: Observed, noise: dict[str, set[str]]) -> None:
+    def __init__(self, op: Op, observed: AnsweredCase, noise: dict[str, set[str]]) -> None:
         case, self._observations = observed
         self._op, self._noise, self._input = op, noise, dump_json(case.args)
         self._answers = _answers(self._observations)
@@ -283,20 +283,20 @@ def _written(outline: Json, names: dict[FreshValue, str]) -> Json:
     return outline
 
 
-def _answers(observations: Sequence[Observation]) -> _Values:
+def _answers(observations: Sequence[TimedReply]) -> _Values:
     """The values, if every reply is one."""
     values = tuple(each.reply.value for each in observations if isinstance(each.reply, Value))
     return values if len(values) == len(observations) else ()
 
 
-def _refusal(observations: Sequence[Observation]) -> Refusal | None:
+def _refusal(observations: Sequence[TimedReply]) -> Refusal | None:
     refusals = [each.reply for each in observations if isinstance(each.reply, Refusal)]
     if len(refusals) < len(observations):
         return None
     return refusals[0] if _all_same(tuple(each.code for each in refusals)) else Refusal()
 
 
-def fits(outcome: Outcome, observation: Observation) -> bool:
+def fits(outcome: Outcome, observation: TimedReply) -> bool:
     """Whether the reply was this outcome at the time when it came."""
     reply = observation.reply
     if isinstance(outcome, Refusal):
@@ -308,7 +308,7 @@ def fits(outcome: Outcome, observation: Observation) -> bool:
     return same_json(outcome.value, reply.value)
 
 
-def _outlines(op: Op, answered: dict[int, Observed]) -> dict[int, _Outline]:
+def _outlines(op: Op, answered: dict[int, AnsweredCase]) -> dict[int, _Outline]:
     noise: dict[str, set[str]] = {}
     while True:
         outlines = {at: _Outline(op, observed, noise) for at, observed in answered.items()}
@@ -322,7 +322,7 @@ def _outlines(op: Op, answered: dict[int, Observed]) -> dict[int, _Outline]:
             noise.setdefault(_noise_place(fresh.steps), set()).update(map(dump_json, fresh.values))
 
 
-def infer(op: Op, observed: Sequence[Observed]) -> Inference:
+def infer(op: Op, observed: Sequence[AnsweredCase]) -> Inference:
     answered = {at: each for at, each in enumerate(observed) if _answers(each[1])}
     shuffled = {
         place_of(steps)

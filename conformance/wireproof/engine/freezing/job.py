@@ -17,7 +17,7 @@ from wireproof.core.version import VERSION
 from wireproof.drivers.driver import CommandDriver, TargetLimits
 from wireproof.drivers.protocol import Hello
 from wireproof.engine.freezing import stored
-from wireproof.engine.freezing.asking import Observation, observe, wait_for_the_clock
+from wireproof.engine.freezing.asking import TimedReply, observe, wait_for_the_clock
 from wireproof.engine.freezing.inputs import OpInputs
 from wireproof.engine.freezing.op_freezer import FrozenOp, OpFreezer, Process, rules_of
 from wireproof.engine.freezing.record import RECORD_NAME, FreezeRecord, read_record
@@ -127,7 +127,7 @@ def freeze_suite(
             launch = replace(spec, env=(("TZ", zone), *spec.env)).launch([suite])
             return running.enter_context(closing(CommandDriver(launch, limits)))
 
-        def ask(process: Process, cases: Sequence[Case]) -> list[Observation]:
+        def ask(process: Process, cases: Sequence[Case]) -> list[TimedReply]:
             return observe(driver(process), cases, process)
 
         hello = driver(Process.FIRST).hello

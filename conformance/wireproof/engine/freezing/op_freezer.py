@@ -15,7 +15,7 @@ from wireproof.core.errors import SetupError
 from wireproof.core.interoperable import has_unsafe_integer
 from wireproof.core.jsonvalue import Json, dump_json, show
 from wireproof.core.results import Level, Provenance, Requirement
-from wireproof.engine.freezing.asking import Observation, times_to_ask
+from wireproof.engine.freezing.asking import TimedReply, times_to_ask
 from wireproof.engine.freezing.bounds import BoundSearch
 from wireproof.engine.freezing.inference import Inference, fits, infer, varying_places
 from wireproof.engine.freezing.inputs import Input, OpInputs
@@ -34,7 +34,7 @@ class Process(IntEnum):
     OTHER_ZONE = 2
 
 
-Ask: TypeAlias = Callable[[Process, Sequence[Case]], list[Observation]]
+Ask: TypeAlias = Callable[[Process, Sequence[Case]], list[TimedReply]]
 
 
 class LeftOut(StrEnum):
@@ -53,7 +53,7 @@ class FrozenOp:
 
     op: Op
     cases: list[Case] = field(default_factory=list)
-    observations: dict[str, list[Observation]] = field(default_factory=dict)
+    observations: dict[str, list[TimedReply]] = field(default_factory=dict)
     left_out: dict[LeftOut, list[tuple[Case, Reply]]] = field(default_factory=dict)
     accepted_though_invalid: list[Case] = field(default_factory=list)
     inference: Inference = field(default_factory=Inference)
@@ -87,8 +87,8 @@ def _without_points(value: Json) -> Json:
 class OpFreezer:
     def __init__(self, op: Op, inputs: OpInputs, ask: Ask) -> None:
         self._op, self._inputs, self._ask = op, inputs, ask
-        self._observed: dict[Input, list[Observation]] = {}
-        self._threw: dict[Input, Observation] = {}
+        self._observed: dict[Input, list[TimedReply]] = {}
+        self._threw: dict[Input, TimedReply] = {}
         self._costly_places: set[tuple[str | int, ...]] = set()
         self._frozen = FrozenOp(op)
 
@@ -105,7 +105,7 @@ class OpFreezer:
         self._observed.pop(each, None)
         self._frozen.left_out.setdefault(why, []).append((each.case, reply))
 
-    def _note_first(self, each: Input, seen: Observation) -> None:
+    def _note_first(self, each: Input, seen: TimedReply) -> None:
         reply = seen.reply
         if isinstance(reply, Fault) and reply.thrown and not each.valid:
             self._threw[each] = seen

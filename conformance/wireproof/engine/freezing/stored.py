@@ -11,7 +11,7 @@ from wireproof.core.files import read_text, write_text
 from wireproof.core.jsonvalue import dump_json
 from wireproof.core.output import remove_output
 from wireproof.core.results import Requirement
-from wireproof.engine.freezing.asking import Observation
+from wireproof.engine.freezing.asking import TimedReply
 from wireproof.engine.freezing.inference import fits
 from wireproof.engine.judging import repeated_id
 from wireproof.engine.suite import Suite
@@ -55,7 +55,7 @@ def own_cases(suite: Suite) -> dict[str, list[Case]]:
     return by_op
 
 
-def still_holds(stored: Case, new: Case, observations: Sequence[Observation]) -> bool:
+def still_holds(stored: Case, new: Case, observations: Sequence[TimedReply]) -> bool:
     """Whether the stored case says what the new one does, if perhaps with other matchers."""
     if dump_json(case_to_json(replace(stored, allowed=new.allowed))) != dump_json(
         case_to_json(new)
