@@ -238,7 +238,6 @@ PROMPT_FAULTS = {
     "work never ends": ("49b", session(*begin(), says(), end=GAVE_UP)),
     "idle without a stop reason": ("~50a", session(*begin(), idle(None))),
     "error without the error": ("~50b", session(*begin(), idle("error"))),
-    "a failure ends normally": ("~50b", session(probed(prompt(), modelFails=True), *turn()[1:])),
     "a question without requires_action": (
         "~51a",
         during(tool(), may_i(), choose("yes"), status("completed")),

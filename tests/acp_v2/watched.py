@@ -35,7 +35,11 @@ def failing(reason):
 
 
 def stopping_short(reason):
-    return session(*scripted(sent(), *answers("A", reason="max_tokens"), says("A"), reason=reason))
+    return session(
+        *scripted(
+            sent(), *answers("A", reason="max_tokens"), says("A"), reason=reason, modelFails=True
+        )
+    )
 
 
 def writing(*lines, changed_in):
@@ -70,7 +74,7 @@ FAULTS = {
     "a system prompt is dropped": ("system-prompt", applying()),
     "the answer's end is lost": ("~answer-to-user", spoken(says("The first part, "))),
     "the answer is replaced by nothing": ("~answer-to-user", spoken(says(WHOLE), says_whole())),
-    "a failure of the model is hidden": ("~model-failure", failing("end_turn")),
+    "a failure of the model is hidden": ("~model-failure ~50b", failing("end_turn")),
     "running out of tokens is a normal end": ("~stopped-short", stopping_short("end_turn")),
     "a write that never happens": (
         "~true-writes",
@@ -90,6 +94,19 @@ SOUND = {
     "a tool's result is passed on": reading(ours=["tool_result"]),
     "a system prompt is applied": applying("system"),
     "a failure of the model is told": failing("error"),
+    "a refusal is no failure": session(
+        *scripted(sent(), *answers(reason="refusal"), reason="refusal", modelFails=True)
+    ),
+    "a failure is followed by a success": session(
+        *scripted(
+            sent(),
+            model("failure", failure="overloaded"),
+            sent(),
+            *answers("A wren"),
+            says(),
+            modelFails=True,
+        )
+    ),
     "running out of tokens is told": stopping_short("max_tokens"),
     "a write happens": writing(tool(status="completed"), changed_in=["cwd"]),
     "an unknown outcome is no grant": refused(UNDECIDED, []),

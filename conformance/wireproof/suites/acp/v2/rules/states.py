@@ -21,6 +21,7 @@ from wireproof.suites.acp.conversation import (
     Update,
 )
 from wireproof.suites.acp.rules.tools import chosen_kind
+from wireproof.suites.acp.state.scripts import WatchedTurn, WatchMoment
 from wireproof.suites.acp.v2.activity import (
     IDLE,
     REQUIRES_ACTION,
@@ -102,8 +103,21 @@ class WorkRules(ListenerV2):
             has_error = member(update.body, "error") is not None
             fault = "the stop reason error comes without an error object"
             self.agent.expect(RuleV2.FAILURE_ENDS_WITH_ERROR, has_error, fault, *lines)
-        elif member(turn.probe, "modelFails") and turn.stop_reason and not turn.cancel:
+
+    @on(WatchMoment.TURN_ENDED)
+    def judge_failed_model(self, watched: WatchedTurn) -> None:
+        """Only the model's last reply counts, since the agent may have tried again with success."""
+        turn, outcome = watched.turn, watched.outcome
+        has_failed = outcome is not None and outcome.facts.get("event") == "failure"
+        if (
+            turn
+            and outcome
+            and has_failed
+            and not turn.cancel
+            and turn.stop_reason not in (None, "error")
+        ):
             fault = "the model failed, and the stop reason is not error"
+            lines = (watched.prompt, outcome.line, turn.end)
             self.agent.broke(RuleV2.FAILURE_ENDS_WITH_ERROR, fault, *lines)
 
     @on(Moment.RESULT, NEW)
