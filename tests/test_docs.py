@@ -10,6 +10,7 @@ import pytest
 
 from chores.census import census
 from tests.harness import ROOT, Repository
+from wireproof.suites.acp import SUITE as ACP
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 IDENTITY = {"NAME": "Test", "EMAIL": "test@example.invalid"}
@@ -54,13 +55,23 @@ def test_ci_runs_the_two_commands_that_open_the_readme():
 
 
 def test_the_failure_in_the_readme_is_as_it_is_printed(cli):
-    [failure] = blocks(PAGES[0], "text")
+    _, failure = blocks(PAGES[0], "text")
     _, _, *repeat = shlex.split(failure.splitlines()[-1])
     assert cli(*repeat).stdout.startswith(failure)
 
 
 def test_the_counts_of_requirements_and_cases_are_current():
     assert census() in (ROOT / "docs/suites/README.md").read_text("utf-8")
+
+
+def test_the_readme_counts_the_rules_of_acp_rightly():
+    v2 = [rule for rule in ACP.requirements.values() if rule.id.startswith("acp.v2.")]
+    v1 = [rule for rule in ACP.requirements.values() if rule not in v2]
+    checked = [rule for rule in v1 if not rule.unchecked]
+    readme = " ".join(PAGES[0].read_text("utf-8").split())
+    assert f"[{len(v1)} rules for ACP v1](docs/suites/acp.md), and check {len(checked)} " in readme
+    assert f"[{len(v2)} for v2]" in readme
+    assert not any(rule.unchecked for rule in v2)
 
 
 def anchors(page):
