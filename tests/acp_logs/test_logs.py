@@ -242,10 +242,12 @@ def test_one_side_alone(check, side):
         [s.prompt(2, s.IMAGE), s.deny(2, -32602)],
         [s.prompt(3), s.deny(3, -32602), s.stop(2)],
         [s.on_session(4, "session/close"), s.deny(4, -32601)],
+        [s.deny(2, -32603, stack="..."), s.cancel()],
+        [s.prompt(2), s.stop(2), s.reopen(3), s.give(3)],
         [s.says(), s.give(80, CLIENT, action="decline", content=None)],
     ],
 )
-def test_what_came_before_the_log_may_explain_a_refusal(check, events):
+def test_what_came_before_the_log_may_explain_what_it_holds(check, events):
     assert check(forms.bare(events)).breaches == set()
 
 

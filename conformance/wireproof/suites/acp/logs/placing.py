@@ -200,8 +200,7 @@ class Placer:
 
     def _place(self, tracker: _Tracker, record: Record) -> Placement:
         if self._layout.only_side and not self._layout.has_other_protocols:
-            is_stray = self._layout.is_unlike_the_rest(record)
-            return Placement.NOT_TRAFFIC if is_stray else _OF_SIDE[self._layout.only_side]
+            return self._place_on_the_only_side(tracker, record, self._layout.only_side)
         if record.method is None:
             return self._place_reply(tracker, record)
         placement = self._place_call(tracker, record, record.method)
@@ -212,6 +211,13 @@ class Placer:
             waiting.append(_Request(record.method, len(self.placements), replier))
             del waiting[:-_ECHO_DISTANCE]
         return placement
+
+    def _place_on_the_only_side(self, tracker: _Tracker, record: Record, side: Side) -> Placement:
+        if self._layout.is_unlike_the_rest(record):
+            return Placement.NOT_TRAFFIC
+        # In a short excerpt of both sides, a reply may be all that there is of the other.
+        is_sure = tracker.connection.has_handshake or senders.evident_sender(record)
+        return _OF_SIDE[side] if is_sure or record.method else Placement.EITHER_SIDE
 
     def _place_call(self, tracker: _Tracker, record: Record, method: str) -> Placement:
         if self._is_foreign(record):
