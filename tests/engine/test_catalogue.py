@@ -94,7 +94,8 @@ def test_exported_cases_pass_against_the_reference(cli):
 
 def test_list_and_explain(cli):
     listed = [json.loads(line)["id"] for line in cli("list", "--json").stdout.splitlines()]
-    assert listed == ["acp", "beeos", "beeos-runtime", "cao", "hive", "jcs", "kestrel"]
+    with_ops = ["beeos", "beeos-runtime", "cao", "hive", "jcs", "kestrel"]
+    assert listed == ["acp", "acp-http", "acp-versions", *with_ops, "parity"]
     assert "RFC 8785, section 3.2.2.3" in cli("explain", "jcs.numbers.form").stdout
     assert '["1e21"]' in cli("explain", "jcs/numbers/1e21-takes-an-exponent").stdout
     assert "(required)" in cli("explain", "jcs.canonicalize").stdout
