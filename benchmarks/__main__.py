@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import acp_agent, cases, planners, streams
+from benchmarks import acp_agent, cases, parity, planners, streams
 from benchmarks.timing import Row
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
@@ -18,6 +18,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "help": cases.start_up,
     "planners": planners.long_transcripts,
     "agent": acp_agent.released_agent,
+    "parity": parity.reference_runtime,
 }
 
 

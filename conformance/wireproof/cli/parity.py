@@ -138,7 +138,8 @@ def _record(methods: tuple[str, ...], yes: bool, **shared: Any) -> int:
         if agreed or change.old is None:
             write_text(change.path, change.new)
             say([printable(f"Wrote {change.path}")])
-    say([f"{counted(recording.unchanged, 'fixture')} unchanged"])
+    if recording.unchanged:
+        say([f"{counted(recording.unchanged, 'fixture')} unchanged"])
     kept = [] if agreed else [f"{counted(len(changed), 'changed fixture')} kept; --yes overwrites"]
     say(map(printable, [*recording.refusals, *kept]), err=True)
     return 1 if recording.refusals or kept else 0

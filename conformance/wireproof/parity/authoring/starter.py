@@ -68,6 +68,8 @@ def _fill(draft: ManifestDraft, system: SystemUnderTest) -> list[str]:
     methods = list(unlisted_methods(runner, facts, likely_methods(operations)).how_known)
     traced = traced_calls(system.config.traces)
     to_review, reason = [], "the capability document does not list it"
+    if facts.advertised is None:
+        reason = "its route is not known yet"
     if facts.openapi:
         reason = "no OpenAPI operation looks like it"
         proposer = RestProposer(

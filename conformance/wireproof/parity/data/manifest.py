@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from wireproof.core.jsonvalue import Json
@@ -109,8 +110,12 @@ class ParityManifest:
     def entry(self, method: str) -> ManifestEntry:
         return self.entries.get(method) or ManifestEntry(method)
 
+    @cached_property
+    def _translations(self) -> dict[str, Translation]:
+        return {name: self.translation | each.translation for name, each in self.entries.items()}
+
     def translation_of(self, method: str) -> Translation:
-        return self.translation | self.entry(method).translation
+        return self._translations.get(method, self.translation)
 
     def class_of(self, method: str, transport: str, error: Json) -> str:
         is_rest = transport == SERVICE and self.entry(method).route

@@ -68,6 +68,7 @@ class EdgeMaker:
 
     def __init__(self, manifest: ParityManifest, openapi: OpenApiDocument | None) -> None:
         self._manifest, self._openapi = manifest, openapi
+        self._known: dict[str, list[Edge]] = {}
 
     def _parameters(self, method: str) -> list[ApiParameter]:
         entry = self._manifest.entry(method)
@@ -111,6 +112,11 @@ class EdgeMaker:
 
     def edges(self, call: MethodCall) -> list[Edge]:
         """Each edge's `value` is the call's whole params. No two are the same."""
+        if (key := dump_json([call.method, call.params])) not in self._known:
+            self._known[key] = self._make_edges(call)
+        return self._known[key]
+
+    def _make_edges(self, call: MethodCall) -> list[Edge]:
         sample = dict(call.params)
         dropped = self._manifest.translation_of(call.method).dropped
         found = [e for each in self._parameters(call.method) for e in self._from_schema(call, each)]

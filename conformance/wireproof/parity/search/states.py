@@ -71,7 +71,7 @@ class StateMaker:
         tries = [
             replace(call, params=each, makes="", save="", may_fail=True, times=1) for each in forms
         ]
-        if not self._scenarios.can_make(call):
+        if not forms or not self._scenarios.can_make(call):
             return [ABSENT] * len(tries)
         given = self._scenarios.with_makers([call])
         script = CallScript((*given, *tries), (), StateReading.AFTER_EACH_WRITE)
@@ -121,7 +121,10 @@ class StateMaker:
             if result is not ABSENT:
                 by_trap[edge.trap].append(edge)
         forms = {trap: numbered(each, n) for n, (trap, each) in enumerate(by_trap.items(), 1)}
-        results = self._results(call, list(forms.values()))
+        # Edges that are accepted one by one may still be refused together.
+        merged = {trap: forms[trap] for trap, each in by_trap.items() if len(each) > 1}
+        results = self._results(call, list(merged.values()))
+        refused = {trap for trap, result in zip(merged, results, strict=True) if result is ABSENT}
         return {
             trap: replace(
                 call,
@@ -129,8 +132,8 @@ class StateMaker:
                 makes=call.makes and f"{call.makes}{VARIANT_MARK}{trap}",
                 may_fail=True,
             )
-            for (trap, params), result in zip(forms.items(), results, strict=True)
-            if result is not ABSENT
+            for trap, params in forms.items()
+            if trap not in refused
         }
 
     def variants(self, call: MethodCall) -> dict[str, MethodCall]:
