@@ -58,6 +58,12 @@ def table_lines(report: Report) -> Iterator[str]:
     if not report.parity or not report.results:
         return
     statuses = {result.id: result.status for result in report.results}
+    judged = {result.id.rpartition("/")[0] for result in report.results}
+    shown = [
+        entry
+        for entry in report.parity
+        if not report.selection.only or f"{suite.SUITE.id}/{entry['method']}" in judged
+    ]
     width = max(len(printable(name)) for name in ["method", *(e["method"] for e in report.parity)])
 
     def line(method: str, *words: str) -> str:
@@ -65,7 +71,7 @@ def table_lines(report: Report) -> Iterator[str]:
         return f"{printable(method):<{width}}  {' '.join(cells)}"
 
     yield line(*_HEADINGS).rstrip()
-    for entry in report.parity:
+    for entry in shown:
         cells = [
             _cell(
                 entry["evidence"][key],
@@ -78,19 +84,19 @@ def table_lines(report: Report) -> Iterator[str]:
         reason = f"{entry['reason']} (waived: {waived})" if waived else entry["reason"]
         row = line(entry["method"], *cells, entry["status"])
         yield (row + printable(clip(reason, _REASON_CHARACTERS))).rstrip()
-    verified = sum(entry["status"] == VERIFIED for entry in report.parity)
-    yield f"{verified} verified, {counted(len(report.parity) - verified, 'gap')}\n"
+    verified = sum(entry["status"] == VERIFIED for entry in shown)
+    summary = f"{verified} verified, {counted(len(shown) - verified, 'gap')}"
+    if left_out := len(report.parity) - len(shown):
+        summary += f", {left_out} not selected"
+    yield f"{summary}\n"
     yield from _grouped(
         "Intended differences",
         (
             (entry["method"], f"{each['about']} ({each['reason']})")
-            for entry in report.parity
+            for entry in shown
             for each in entry.get("differences", ())
         ),
     )
-    judged = {result.id.rpartition("/")[0] for result in report.results}
-    open_gaps = [
-        e for e in report.parity if not e.get("waiver") and f"parity/{e['method']}" in judged
-    ]
+    open_gaps = [entry for entry in shown if not entry.get("waiver")]
     steps = ((entry["method"], step) for entry in open_gaps for step in entry.get("next", ()))
     yield from _grouped("To close the gaps", steps)

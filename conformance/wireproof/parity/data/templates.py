@@ -55,12 +55,11 @@ def escaped(value: Json) -> Json:
     return map_texts(value, lambda text: text.replace("${", "$${"))
 
 
+def with_short_runs(text: str) -> str:
+    """The text, with each long run of one character written as `${x*300}`."""
+    return _LONG_RUN.sub(lambda run: f"${{{run[1]}*{len(run[0])}}}", text)
+
+
 def abbreviated(template: Json) -> Json:
-    """The same template, with each long run of one character written as `${x*300}`."""
-
-    def shorten(text: str) -> str:
-        if "$" in text:
-            return text
-        return _LONG_RUN.sub(lambda run: f"${{{run[1]}*{len(run[0])}}}", text)
-
-    return map_texts(template, shorten)
+    """A template of the same meaning, with short runs."""
+    return map_texts(template, lambda text: text if "$" in text else with_short_runs(text))

@@ -14,6 +14,7 @@ from wireproof.core.results import Finding, Status, fingerprint
 from wireproof.parity.data.outcomes import INVALID, SUCCESS, UNANSWERED
 from wireproof.parity.data.pointers import ABSENT, find, parse_pointer, pointer_text
 from wireproof.parity.data.recording import RecordedCall, ScriptRecording, SetupRefused
+from wireproof.parity.data.templates import with_short_runs
 from wireproof.parity.proofs.masked_runs import ComparisonTerms, MaskedCall, MaskedRun
 from wireproof.parity.proofs.times import time_differences, time_pointers
 
@@ -47,6 +48,14 @@ class Mismatch:
     def at(self, place: str, name: str) -> "Mismatch":
         mark = fingerprint(name, self.key)
         return replace(self, finding=replace(self.finding, place=place, fingerprint=mark))
+
+    def shortened(self) -> "Mismatch":
+        """With the long runs of one character that generated texts have made easy to read."""
+        finding = self.finding
+        sent, expected, got = map(with_short_runs, (finding.input, finding.expected, finding.got))
+        trace = tuple(map(with_short_runs, finding.trace))
+        finding = replace(finding, input=sent, expected=expected, got=got, trace=trace)
+        return replace(self, finding=finding)
 
     def with_line(self, line: str) -> "Mismatch":
         return replace(

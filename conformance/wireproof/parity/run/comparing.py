@@ -164,4 +164,5 @@ class TransportComparer:
         if not runs.mismatch:
             return None
         mismatch = RunPair(runs.acp, runs.service, self.terms).with_all_differences(runs.mismatch)
+        mismatch = mismatch.shortened()
         return mismatch.with_line(_UNSTEADY) if self.is_unsteady(runs) else mismatch
