@@ -29,8 +29,13 @@ async def _refuse_redirect(*_: object) -> None:
     raise TransportError("redirects; give the URL that it leads to")
 
 
-async def open_session(headers: Mapping[str, str], cookies: bool = False) -> aiohttp.ClientSession:
-    """A session that sends these headers, and fails where it would follow a redirect."""
+async def open_session(
+    headers: Mapping[str, str], cookies: bool = False, guarded: bool = True
+) -> aiohttp.ClientSession:
+    """A session that sends these headers, and fails where it would follow a redirect.
+
+    That guard slows every request, so a caller that turns redirects off itself may go without.
+    """
     SECRETS.learn(headers)
     redirects = aiohttp.TraceConfig()
     redirects.on_request_redirect.append(_refuse_redirect)
@@ -40,7 +45,7 @@ async def open_session(headers: Mapping[str, str], cookies: bool = False) -> aio
         cookie_jar=aiohttp.CookieJar(unsafe=True) if cookies else aiohttp.DummyCookieJar(),
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(),
-        trace_configs=[redirects],
+        trace_configs=[redirects] if guarded else [],
     )
 
 
@@ -93,7 +98,7 @@ class HttpClient:
     def __init__(
         self, headers: Mapping[str, str], most_bytes: int = limits.LINE_BYTES, cookies: bool = False
     ) -> None:
-        self._session = event_loop.finish(open_session(headers, cookies))
+        self._session = event_loop.finish(open_session(headers, cookies, guarded=False))
         self._most_bytes = most_bytes
 
     async def _request(

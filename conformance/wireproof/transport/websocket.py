@@ -1,9 +1,9 @@
 """A peer at a WebSocket URL. Each line travels as one text frame, and binary frames are ignored."""
 
 import asyncio
+import queue
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
 from contextlib import suppress
 
 import aiohttp
@@ -18,6 +18,15 @@ from wireproof.transport.http import network_errors, open_session
 WEBSOCKET_TRAITS = Traits(bytes_visible=False, ordered=True, has_process=False)
 # A server that never answers our closing frame must not slow down every connection.
 _CLOSE_SECONDS = 0.1
+# With this much unread, a peer that writes faster than we read is slowed down and not buffered.
+_QUEUED_BYTES = 2**20
+_FRAME_OVERHEAD_BYTES = 100
+_FULL_QUEUE_SECONDS = 0.01
+_DATA_FRAMES = (aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.BINARY)
+
+
+def _size_in_queue(frame: aiohttp.WSMessage) -> int:
+    return _FRAME_OVERHEAD_BYTES + len(frame.data) if frame.type in _DATA_FRAMES else 0
 
 
 def _describe_closing(frame: aiohttp.WSMessage) -> str:
@@ -36,7 +45,9 @@ class WebSocketTransport:
     def __init__(self, url: str, headers: Mapping[str, str], seconds: float) -> None:
         self._splitter = LineSplitter()
         self._outgoing: asyncio.Queue[str | bytes] = asyncio.Queue()
-        self._next_frame: Future[aiohttp.WSMessage] | None = None
+        self._incoming: queue.SimpleQueue[aiohttp.WSMessage] = queue.SimpleQueue()
+        # Each is written by one thread only. Their difference is what waits in the queue.
+        self._bytes_received = self._bytes_taken = 0
         self._end: EndOfOutput | None = None
         event_loop.finish(self._connect(url, headers, seconds))
 
@@ -49,6 +60,17 @@ class WebSocketTransport:
             await self._session.close()
             raise
         self._sender = asyncio.create_task(self._send_frames())
+        self._receiver = asyncio.create_task(self._receive_frames())
+
+    async def _receive_frames(self) -> None:
+        while True:
+            frame = await self._socket.receive()
+            self._bytes_received += _size_in_queue(frame)
+            self._incoming.put(frame)
+            if frame.type not in _DATA_FRAMES:
+                return
+            while self._bytes_received - self._bytes_taken > _QUEUED_BYTES:
+                await asyncio.sleep(_FULL_QUEUE_SECONDS)
 
     async def _send_frames(self) -> None:
         # A connection that has broken is reported by `receive`.
@@ -73,12 +95,11 @@ class WebSocketTransport:
         while self._end is None:
             if (left := deadline - time.monotonic()) <= 0:
                 return []
-            self._next_frame = self._next_frame or event_loop.start(self._socket.receive())
             try:
-                frame = self._next_frame.result(left)
-            except TimeoutError:
+                frame = self._incoming.get(timeout=left)
+            except queue.Empty:
                 return []
-            self._next_frame = None
+            self._bytes_taken += _size_in_queue(frame)
             if frame.type is aiohttp.WSMsgType.TEXT:
                 return [frame.data.encode()]
             if getattr(frame.data, "code", None) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG:
@@ -92,12 +113,12 @@ class WebSocketTransport:
         self._end = EndOfOutput()
 
     def stop(self, grace: float) -> None:
-        if self._next_frame:
-            self._next_frame.cancel()
         event_loop.finish(self._close())
 
     async def _close(self) -> None:
         self._sender.cancel()
+        self._receiver.cancel()
+        await asyncio.wait([self._receiver])
         with suppress(TimeoutError):
             await asyncio.wait_for(self._socket.close(), _CLOSE_SECONDS)
         await self._session.close()

@@ -98,6 +98,8 @@ class BatchPlanner:
             call, given = scenario.call, self._given(scenario)
             for setup in (each for each in given if each not in varied):
                 varied.append(setup)
+                if not self._reads(call) and not self._is_about(scenario, setup):
+                    continue
                 variants = self._few_variants(setup)
                 if self._reads(call):
                     variants = list(self._states.variants(setup).values())
