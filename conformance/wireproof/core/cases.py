@@ -67,8 +67,7 @@ Outcome: TypeAlias = Value | Refusal
 Reply: TypeAlias = Value | Refusal | Fault
 
 
-# Never changed, and not frozen only because that makes it four times slower to create.
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     """One call and what must come of it. A sample is a case that has no `allowed` outcome yet.
 

@@ -116,8 +116,7 @@ class Finding:
     paste: str = ""
 
 
-# Never changed, and not frozen only because that makes it four times slower to create.
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(frozen=True, slots=True)
 class Result:
     """What came of one check. `note` says how much was tried, or why nothing was.
 
