@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so that --help is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -77,6 +78,8 @@ def _wireproof() -> None:
 def main() -> None:
     # Cases and results hold no cycles, and scanning them every 700 objects took a fifth of a run.
     gc.set_threshold(100_000)
+    # Python's last scans, of a process that is ending anyway, took a tenth of a second.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -53,8 +53,13 @@ def suites_not_offered(report: Report) -> list[str]:
     """A narrowed run may have met only the part of a suite that the target lacks."""
     if report.selection.only or report.selection.shard:
         return []
-    offered = {each.suite for each in report.results if each.status is not Status.UNSUPPORTED}
-    return sorted({result.suite for result in report.results} - offered)
+    seen = {(result.suite, result.status) for result in report.results}
+    offered = {suite for suite, status in seen if status is not Status.UNSUPPORTED}
+    return sorted({suite for suite, _ in seen} - offered)
+
+
+def _passes(results: list[Result]) -> int:
+    return sum(result.status is Status.PASS for result in results)
 
 
 def not_covered(report: Report) -> NotCovered:
@@ -67,7 +72,6 @@ def not_covered(report: Report) -> NotCovered:
     assumed_passes = 0
     for rule in report.rules_in_scope:
         results = results_by_rule[rule.id]
-        passes = sum(result.status is Status.PASS for result in results)
         if rule.id.partition(".")[0] in absent_suites:
             continue
         if not results:
@@ -77,7 +81,7 @@ def not_covered(report: Report) -> NotCovered:
                 never_arose.append(UnreachedRule(rule, untested[0].note))
             else:
                 not_offered.append(UnreachedRule(rule, results[0].note))
-        elif rule.provenance is Provenance.ASSUMED and passes:
+        elif rule.provenance is Provenance.ASSUMED and (passes := _passes(results)):
             assumed.append(rule)
             assumed_passes += passes
 

@@ -207,8 +207,9 @@ class Run:
         if not self.problems:
             self.attempt(lambda: demands.update(self.demands()))
             self._add_missing_results(demands)
+        with_gaps = self._ratchet.checks
         for check, result in self._results.items():
-            if result.status is not Status.PASS or check in self._ratchet.checks:
+            if result.status is not Status.PASS or check in with_gaps:
                 self._results[check] = self.final_result(check, demands)
 
     def report(self, command: str) -> Report:
