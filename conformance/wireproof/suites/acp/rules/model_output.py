@@ -8,8 +8,10 @@ from enum import auto
 
 from wireproof.core.jsonvalue import show
 from wireproof.jsonrpc.events import on
+from wireproof.jsonrpc.reading import list_at
+from wireproof.jsonrpc.recent import Recent
 from wireproof.suites.acp.catalogue import CheckedRuleName
-from wireproof.suites.acp.conversation import Listener, Observed
+from wireproof.suites.acp.conversation import Listener, Observed, SessionMoment, Update
 from wireproof.suites.acp.names import Rule
 from wireproof.suites.acp.state.scripts import Speech, WatchedTurn, WatchMoment
 
@@ -33,6 +35,14 @@ class ModelOutputRule(CheckedRuleName):
 
 
 class ModelOutputRules(Listener):
+    def begin(self) -> None:
+        self._has_background_work: Recent[str, bool] = Recent()
+
+    @on(SessionMoment.UPDATE, "state_update")
+    def see_background(self, update: Update) -> None:
+        """In v2, a command that the agent lists as background work rightly outlives a cancel."""
+        self._has_background_work.put(update.session.id, bool(list_at(update.body, "background")))
+
     @on(WatchMoment.TURN_ENDED)
     def judge_answer(self, watched: WatchedTurn) -> None:
         """After a failure an agent may try again, and cannot take back what it has sent."""
@@ -88,6 +98,9 @@ class ModelOutputRules(Listener):
     def judge_leftover(self, observation: tuple[WatchedTurn, Observed]) -> None:
         watched, seen = observation
         turn = watched.turn or self.connection.session(watched.session_id).turn
+        is_command = seen.facts["event"] == "still_running"
+        if is_command and self._has_background_work.get(watched.session_id):
+            return
         if turn and turn.cancel:
             fault = _LEFT_RUNNING[seen.facts["event"]].format(
                 "close" if turn.by_close else "cancel"
