@@ -14,10 +14,11 @@ from dataclasses import replace
 from wireproof.core.progress import announce
 from wireproof.core.results import Status
 from wireproof.engine.search import Effort
+from wireproof.parity.bindings.json_rpc import NO_SUCH_METHOD
 from wireproof.parity.data.differences import IntendedDifference
 from wireproof.parity.data.openapi import OpenApiDocument
 from wireproof.parity.data.recording import SetupRefused
-from wireproof.parity.data.scripts import CallScript
+from wireproof.parity.data.scripts import CallScript, MethodCall
 from wireproof.parity.proofs.mismatch import Mismatch
 from wireproof.parity.run.comparing import ComparedRuns, TransportComparer
 from wireproof.parity.search.batches import BatchRunner
@@ -114,6 +115,10 @@ class Exploration:
                     break
                 self._report(runs)
 
+    def _try_blank_params(self, method: str) -> None:
+        for scenario in self._data.scenarios.successes(method):
+            self._examine(blank_params(self._data, scenario))
+
     def _examine_batches(self, batches: Iterable[CallScript]) -> None:
         for batch in map(self._usable, batches):
             calls = list(batch.calls)
@@ -161,13 +166,29 @@ class Exploration:
         for method in set_aside.keys() - self._broken:
             del self.mismatches[method]
             self._over_service.add(method)
-            for scenario in self._data.scenarios.successes(method):
-                self._examine(blank_params(self._data, scenario))
+            self._try_blank_params(method)
         self._examine(drawn_sequences(self._data, self._paired, effort))
         for method, mismatch in set_aside.items():
             found = self.mismatches.get(method)
             if not found or found.finding.fingerprint not in known_gaps[method]:
                 self.mismatches[method] = mismatch
+
+    def _check_the_reset(self) -> None:
+        """Batches do not read the state before their calls, so they must be able to trust it."""
+        scenarios = self._data.scenarios
+        given = [replace(call, may_fail=True) for call in scenarios.with_makers(scenarios.things)]
+        idle = CallScript((), (MethodCall(NO_SUCH_METHOD),))
+        first = self._runner.run(idle)
+        self._runner.run(CallScript(tuple(given), ()))
+        runs = self._comparer.compare(idle, (), first)
+        # A mismatch that comes before any call is one in what the reset left.
+        if runs.mismatch and not runs.mismatch.length and not runs.acp.fault:
+            # Where a method's own calls show it, it keeps the fingerprint that known gaps have.
+            for method in self._open_methods():
+                self._try_blank_params(method)
+            for method in self._open_methods():
+                self.mismatches[method] = runs.mismatch.at("a generated sequence", "sequence")
+                self._over_service.remove(method)
 
     def explore(
         self, wanted: Collection[str], effort: Effort, known_gaps: Mapping[str, Collection[str]]
@@ -176,6 +197,7 @@ class Exploration:
         scenarios, planner = self._data.scenarios, self._planner
         self._wanted = set(wanted)
         self._scripts_run = {scenarios.script(s).key for m in self._paired for s in scenarios.of(m)}
+        self._check_the_reset()
         self._runner.keeps_connection = self._runner.system.can_keep_connection
         # A list that is cut short would show among awkward things too, but less plainly.
         announce("large states")
