@@ -46,7 +46,8 @@ A failure is a breach of a documented must rule. A warning is a breach of a shou
 rule that is Wireproof's own reading: see [the suite](../../docs/suites/acp.md).
 
 `?` means that the rule's situation never arose, and `-` that the agent does not offer what the rule
-is about. A cell with several statuses had each in some run.
+is about. A cell with several statuses had each in some run, as with a fault that
+comes and goes.
 """
 
 
