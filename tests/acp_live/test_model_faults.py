@@ -44,7 +44,7 @@ FAULTS = [
     # A load gives back the session.
     ("replays_no_tool_calls", "load", "~replayed-tools", "tool calls"),
     ("forgets_options_on_restart", "load load-after-restart", "~kept-settings", "option is lost"),
-    ("finds_no_stored_session", "load load-after-restart", "~valid-requests", "own session"),
+    ("finds_no_stored_session", "load load-after-restart", "~own-session", "own session"),
     ("forgets_the_cwd_on_restart", "load load-after-restart", "39", "launch folder"),
     ("forgets_history_on_restart", "load load-after-restart", "~history-to-model", "after a load"),
     # Words go both ways.

@@ -22,9 +22,15 @@ LOAD = (
     "loaded-session-takes-prompts",
     "load-replays-tool-calls",
     "load-adds-no-user-text",
+    "own-session-can-be-reopened",
     "reopening-keeps-the-settings",
 )
-RESUME = ("resume-replays-nothing", "resumed-session-takes-prompts", "reopening-keeps-the-settings")
+RESUME = (
+    "resume-replays-nothing",
+    "resumed-session-takes-prompts",
+    "own-session-can-be-reopened",
+    "reopening-keeps-the-settings",
+)
 CWD = ("cwd-anchors-relative-paths",)
 LIST = (
     "list-returns-sessions",
