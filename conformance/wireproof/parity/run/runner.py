@@ -262,7 +262,10 @@ class _Run:
         for call in calls:
             if not self.can_fill(call):
                 return
-            paused, transport = self._pause(), _transport_of(call, over_service)
+            # The first call of a repeat is a plain success, which has a scenario of its own.
+            is_made_again = not steps and calls[1:] == (call,)
+            paused = 0.0 if is_made_again else self._pause()
+            transport = _transport_of(call, over_service)
             answer = self.call(call, transport)
             if with_events and answer.operation:
                 answer = replace(answer, last_event=self._runner.beeos.last_event(answer.operation))
