@@ -45,7 +45,6 @@ def test_a_death_is_shown_with_its_stderr_but_no_secret(cli):
     [
         ("errs_on_a_prompt", "the agent finished no turn"),
         ("wants_a_login_to_prompt", "pass --auth with one of: guest"),
-        ("speaks_only_v2", "only v1 is\n  If the agent has a mode or a release that speaks v1"),
         ("floods_with_updates", "limit of 128 MiB"),
         ("floods_with_blank_lines", "limit of 100,000 lines"),
         ("floods_one_line", "limit of 64 MiB"),

@@ -14,10 +14,10 @@ import pytest
 from aiohttp.test_utils import TestClient as Client
 from aiohttp.test_utils import TestServer as Server
 from jsonschema import Draft202012Validator
-from wireproof.parity.manifest import BUILTIN
 
 from tests.harness import WIREPROOF
 from tests.parity.reading import schema
+from wireproof.parity.suite import BUILTIN
 from wireproof_reference import beeos, beeos_runtime
 from wireproof_reference.beeos_runtime import internal
 from wireproof_reference.beeos_runtime.forms import to_timestamp

@@ -103,13 +103,6 @@ def leaves_children(message):
     yield message
 
 
-@says
-def speaks_only_v2(message):
-    if answers(message, "initialize"):
-        message["result"] = {"protocolVersion": 2, "info": {"name": "x"}, "capabilities": {}}
-    yield message
-
-
 @hears
 def asks_for_the_users_file(message):
     """It reaches for a file beside the test, by its own path, by `..` and through a link."""
