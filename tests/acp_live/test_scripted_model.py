@@ -9,8 +9,10 @@ import pytest
 from tests.acp_live.runs import calls, entries, faulty, findings, only, rules, sent, with_model
 from wireproof.suites.acp import SUITE
 from wireproof.suites.acp.catalogue import rule_names
+from wireproof.suites.acp.client.model_trouble import provider_errors_in
 from wireproof.suites.acp.scenarios.groups import V1_PLAN
 
+SILENT_RETRIES = ("retries_for_ever", "retries_silently")
 SPY = """
     import json, os, pathlib, sys
     seen = {"env": dict(os.environ), "words": sys.argv[2:], "cwd": os.getcwd()}
@@ -77,19 +79,37 @@ def test_an_agent_that_never_calls_the_model_is_told_what_to_set(cli):
         ((), "a plain prompt got"),
         (("tells_failures_as_text", "titles_sessions"), "Connection refused"),
         (("retries_for_ever",), "keeps trying its model"),
+        (("blames_high_demand",), "We are experiencing high demand."),
+        (SILENT_RETRIES, "its model gave no answer"),
+        ((*SILENT_RETRIES, "ends_cancelled_turns_normally"), "its model gave no answer"),
     ],
 )
 def test_an_agent_whose_own_model_is_dead_is_not_judged(cli, faults, cause):
     with socket.socket() as never_listens:
         never_listens.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{never_listens.getsockname()[1]}/v1"
-        done = cli(
-            "agent", "--", *with_model(*faults), env={"OWN_URL": url, "HOME": str(cli.folder)}
-        )
+        patience = ["--turn-timeout=1"] if "retries_silently" in faults else []
+        env = {"OWN_URL": url, "HOME": str(cli.folder)}
+        done = cli("agent", *patience, "--", *with_model(*faults), env=env)
     assert (done.status, rules(done, "fail")) == (2, set()), done.output
     assert cause in done.stderr
     assert "--scripted-model" in done.stderr
     assert len(calls(sent(cli), "session/prompt")) <= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "is_an_error"),
+    [
+        ("Service Unavailable", True),
+        ("Something went wrong. Please try again later.", True),
+        ("You have hit your usage limit.", True),
+        ("stream disconnected before completion", True),
+        ("I fixed the error in main.py, and the tests no longer fail.", False),
+        ("Let me try again with another file.", False),
+    ],
+)
+def test_a_providers_error_is_told_from_a_stubs_answer(text, is_an_error):
+    assert bool(provider_errors_in(text)) == is_an_error
 
 
 def test_only_holds_the_scenarios_that_its_checks_need(cli):

@@ -96,7 +96,8 @@ class Turn:
         except (ModelFailed, OSError, HTTPException) as failure:
             answer = self._answer_to(failure)
         if self.cancelled:
-            answer = {"result": {"stopReason": "cancelled"}}
+            reason = "end_turn" if has("ends_cancelled_turns_normally") else "cancelled"
+            answer = {"result": {"stopReason": reason}}
         if answer:
             self._end(answer)
 
@@ -114,6 +115,9 @@ class Turn:
             return {"result": {"stopReason": "error"}}
         if has("tells_failures_as_text"):
             self._say(f"Sorry: {failure}")
+        if has("blames_high_demand"):
+            self._say("We are experiencing high demand.")
+            return {"result": {"stopReason": "end_turn"}}
         if has("swallows_failures") or has("tells_failures_as_text"):
             return {"result": {"stopReason": "end_turn"}}
         return {"error": Refused(-32603, str(failure)).error}
@@ -141,7 +145,8 @@ class Turn:
             except (ModelFailed, OSError) as failure:
                 if not has("retries_for_ever"):
                     raise
-                self._say(f"Reconnecting after: {failure}\n")
+                if not has("retries_silently"):
+                    self._say(f"Reconnecting after: {failure}\n")
                 time.sleep(0.1)
                 continue
             if not call:

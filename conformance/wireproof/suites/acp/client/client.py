@@ -294,8 +294,10 @@ class Client(SessionClient):
         # not has lost the prompt, which the rules judge.
         self.peer.notify("session/cancel", turn.session.params(), {"givesUp": True})
         self.process.listen_patiently(lambda: turn.done, min(_STOP_SECONDS, self.timeouts.turn))
-        is_retrying = model_trouble.provider_errors_in(self._said_in(turn))
-        if is_retrying or (turn.done and turn.stop_reason != "end_turn"):
+        said = self._said_in(turn)
+        # Some agents end a cancelled turn with end_turn too, so only words show a late answer.
+        has_answered_late = turn.stop_reason == "end_turn" and bool(said)
+        if model_trouble.provider_errors_in(said) or (turn.done and not has_answered_late):
             raise self._dead_model(f"the agent finished no turn: {cause}")
 
     def _why_model_seems_dead(self, turn: LiveTurn) -> str:

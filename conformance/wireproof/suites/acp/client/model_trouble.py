@@ -20,7 +20,11 @@ _PROVIDER_ERROR = re.compile(
     r"|unauthori[sz]ed|authentication.?(error|failed)|rate.?limit|quota|credit balance|overloaded"
     r"|connection.?(error|refused|failed)|ECONNREFUSED|fetch failed|reconnecting|retrying"
     r"|\b(model|provider|api|llm)\b.{0,20}(error|failed|unavailable|unreachable)"
-    r"|error.{0,20}calling the (model|provider|api|llm)|request timed out",
+    r"|error.{0,20}calling the (model|provider|api|llm)|request timed out"
+    # An agent may put the provider's error into words of its own, with no code.
+    r"|experiencing high (demand|load|traffic)|\b(at|over) capacity|usage limit"
+    r"|(service|temporarily) unavailable|internal server error|bad gateway|gateway time.?out"
+    r"|network error|stream disconnected|something went wrong|try again (later|in a|shortly)",
     re.IGNORECASE,
 )
 # These say that the agent did not take the prompt, which the rules judge.
