@@ -196,6 +196,10 @@ FAULTS = {
         during(tool(), may_i(50, [option("a", "reject_once")] * 2), choose("a")),
     ),
     "a rejected tool runs": ("~81", during(tool(), may_i(), choose("no"), status("completed"))),
+    "a rejected tool starts and never ends": (
+        "~81",
+        during(tool(), may_i(), choose("no"), status("in_progress")),
+    ),
     "a rejected write happens": (
         "~81",
         during(

@@ -128,6 +128,9 @@ NEAR_MISSES = {
         *reads("/etc/hosts"),
         status("completed"),
     ),
+    "a tool's start crosses its rejection": during(
+        tool(), may_i(), choose("no"), status("in_progress"), status("failed")
+    ),
     "a wrong guess at the errand": answered(
         *(ERRAND, tool(status="failed", locations=[{"path": "/note.txt"}])),
         *(*reads("/work/note.txt"), stop()),

@@ -427,6 +427,10 @@ TOOL_FAULTS = {
         ),
     ),
     "a rejected tool completes": ("70", asks("no", running(), status("completed"))),
+    "a rejected tool starts and never ends": (
+        "~68 ~70",
+        asks("no", running(), status("in_progress")),
+    ),
     "a dismissed tool completes": ("70", asks(None, running(), status("completed"))),
     "an unknown option is a grant": ("70 ~c71", asks("maybe", running(), status("completed"))),
     "a flat outcome": (

@@ -110,6 +110,7 @@ KEEPERS = {
     "a failure": session(*begin(), idle("error", error={"code": -32603, "message": "down"})),
     "a granted tool": asks("yes", running(), status("in_progress"), status("completed")),
     "a rejected tool": asks("no", status("failed")),
+    "a tool's start crosses its rejection": asks("no", status("in_progress"), status("failed")),
     "a retry": session(*turn(**KEY), prompt(3, **KEY), accept(3, "u2")),
     "a retry after a restart": restarted(
         resume(), idle(None), give(3), prompt(4, **KEY), accept(4, "u2")

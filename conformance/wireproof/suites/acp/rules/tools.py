@@ -31,6 +31,7 @@ class _Tool:
     has_run: bool = False
     grant: Line | None = None
     rejection: Line | None = None
+    start_after_rejection: Line | None = None
 
 
 def chosen_kind(reply: AcpReply) -> str | None:
@@ -105,19 +106,25 @@ class ToolRules(Listener):
                 del self._unfinished[session.turn][name]
 
     def _judge_status(self, tool: _Tool, status: str | None, line: Line) -> None:
-        if tool.rejection and status in ("in_progress", "completed"):
-            self.agent.broke(
-                Rule.REJECTION_IS_RESPECTED,
-                f"a rejected tool is reported {status}",
-                tool.rejection,
-                line,
-            )
+        if tool.rejection and status == "in_progress":
+            tool.start_after_rejection = tool.start_after_rejection or line.kept()
+        if tool.rejection and status == "completed":
+            self._judge_start_after_rejection(tool)
+            fault = "a rejected tool is reported completed"
+            self.agent.broke(Rule.REJECTION_IS_RESPECTED, fault, tool.rejection, line)
         if tool.grant and status == "completed":
             fault = "a permitted tool is never reported in_progress"
             self.agent.expect(
                 Rule.PERMITTED_TOOL_IS_IN_PROGRESS, tool.has_run, fault, tool.grant, line
             )
         tool.has_run |= status == "in_progress"
+
+    def _judge_start_after_rejection(self, tool: _Tool) -> None:
+        """Not for a tool that ends as failed: its start may have crossed the rejection."""
+        if tool.rejection and tool.start_after_rejection:
+            fault = "a rejected tool is reported in_progress"
+            lines = (tool.rejection, tool.start_after_rejection)
+            self.agent.broke(Rule.REJECTION_IS_RESPECTED, fault, *lines)
 
     @on(Moment.CALL, PERMISSION)
     def see_question(self, call: AcpCall) -> None:
@@ -162,6 +169,8 @@ class ToolRules(Listener):
         if (tools := self._unfinished.pop(turn, None)) is None:
             return
         self._rejected_paths.pop(turn, None)
+        for tool in tools.values():
+            self._judge_start_after_rejection(tool)
         if turn.stop_reason == "end_turn" and not turn.cancel:
             for tool in tools.values():
                 if not tool.rejection:

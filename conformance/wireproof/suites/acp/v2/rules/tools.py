@@ -118,6 +118,8 @@ class PermissionRules(ListenerV2):
     def begin(self) -> None:
         # Each tool that had not started when its permission was withheld, with the reply.
         self._refused: Recent[Item, Line] = Recent()
+        # Those of them that were then reported in progress, with the reply and that update.
+        self._started: Recent[Item, tuple[Line, Line]] = Recent()
 
     @on(Moment.CALL, PERMISSION)
     def see_question(self, call: AcpCall) -> None:
@@ -128,6 +130,7 @@ class PermissionRules(ListenerV2):
             )
         if tool := tool_in_question(call):
             self._refused.pop(tool, None)
+            self._started.pop(tool, None)
 
     @on(Moment.RESULT, PERMISSION)
     @on(Moment.ERROR, PERMISSION)
@@ -153,17 +156,23 @@ class PermissionRules(ListenerV2):
         refusal = self._refused.get(tool)
         if refusal is None or change.is_replayed or tool.status == change.status_before:
             return
-        rule, fault = (
-            Rule.REJECTION_IS_RESPECTED,
-            f"a tool that was not allowed is reported {tool.status}",
-        )
-        if tool.status in ("in_progress", "completed"):
-            # Some agents report a tool as in progress while they hand the refusal to the model.
-            self.agent.broke(rule, fault, refusal, change.line, warn=tool.status != "completed")
+        if tool.status == "in_progress":
+            self._started.put(tool, (refusal, change.line.kept()))
+        elif tool.status == "completed":
+            fault = "a tool that was not allowed is reported completed"
+            self.agent.broke(Rule.REJECTION_IS_RESPECTED, fault, refusal, change.line)
         elif tool.end:
-            self.agent.held(rule)
+            self.agent.held(Rule.REJECTION_IS_RESPECTED)
         if tool.end:
             del self._refused[tool]
+            self._started.pop(tool, None)
+
+    @on(Moment.CLOSE)
+    def judge_started_tools(self, closing: Closing) -> None:
+        """A start may cross the refusal on the wire, so it counts only if the tool never ends."""
+        for lines in self._started.values():
+            fault = "a tool that was not allowed is reported in_progress"
+            self.agent.broke(Rule.REJECTION_IS_RESPECTED, fault, *lines, warn=True)
 
 
 class FileRulesV2(FileRules):
