@@ -23,6 +23,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a peer or for a time-out."""
+    return (yield) + 1
+
+
 @pytest.fixture
 def cli(tmp_path):
     """Runs the real command line in this test's own folder."""
